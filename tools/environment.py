@@ -155,9 +155,10 @@ class Environment:
         self.provide_interfaces(PROJECT, ROOT)
 
     def create(self) -> None:
+        python = partial(self.call, BASE_PYTHON)
         if self.ros:
-            self.call(
-                *(BASE_PYTHON, "-c", "import numpy, rclpy"),
+            python(
+                *("-c", "import numpy, rclpy"),
                 otherwise=f"{BASE_PYTHON} cannot use the ROS 2 in {self.ros}. Choose the Python "
                 "that it was built for, usually with PYTHON=/usr/bin/python3 ./run ...",
             )
@@ -165,8 +166,8 @@ class Environment:
             fail("ROS 2 from PyPI needs Linux on x86-64: install ROS 2 Jazzy and source it")
         say(f"creating {self.venv}")
         options = ["--system-site-packages"] if self.ros else []
-        self.call(
-            *(BASE_PYTHON, "-m", "venv", "--clear", *options, self.venv),
+        python(
+            *("-m", "venv", "--clear", *options, str(self.venv)),
             otherwise=f"cannot create a virtual environment: sudo apt install {PYTHON_NAME}-venv",
         )
 
@@ -187,6 +188,7 @@ class Environment:
         call("-m", "pip", "install", "uv")
         call("-m", "uv", "pip", "install", "-r", listing, "--overrides", overrides)
         self.mend_include_folders()
+        (self.venv / "local_setup.sh").touch()  # colcon warns about a prefix without one
 
     def mend_include_folders(self) -> None:
         """The wheels' CMake files name include folders of the computer that built them."""
@@ -252,6 +254,7 @@ class Environment:
             cmake("-S", source, "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
             cmake("--build", build, "--parallel", str(len(os.sched_getaffinity(0))))
             cmake("--install", build)
+        (prefix / "local_setup.sh").touch()  # colcon warns about a prefix without one
 
 
 def main() -> None:
