@@ -64,10 +64,15 @@ def once(stamp: Path, action: Callable[[], None]) -> None:
             stamp.touch()
 
 
+def sourced_prefixes() -> list[Path]:
+    """Return the user's ROS prefixes, without those that an enclosing `./run` added."""
+    prefixes = map(Path, filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(":")))
+    return [prefix for prefix in prefixes if CACHE not in prefix.parents]
+
+
 def find_ros_package(name: str) -> Path | None:
-    """Return the sourced prefix that holds a package, ignoring those that `./run` added."""
-    for prefix in map(Path, filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(":"))):
-        if CACHE not in prefix.parents and (prefix / "share" / name / "package.xml").exists():
+    for prefix in sourced_prefixes():
+        if (prefix / "share" / name / "package.xml").exists():
             return prefix
     return None
 
@@ -244,10 +249,13 @@ class Environment:
             for relative, text in files.items():
                 (source / relative).parent.mkdir(parents=True, exist_ok=True)
                 (source / relative).write_text(text, "utf-8")
+            search = [*self.generated.values(), *sourced_prefixes()]
             settings = {
                 "BUILD_TESTING": "OFF",
                 "CMAKE_BUILD_TYPE": "Release",
                 "CMAKE_INSTALL_PREFIX": prefix,
+                # Sourcing ROS sets only ament's path; colcon too derives CMake's from it.
+                "CMAKE_PREFIX_PATH": ";".join(map(str, search)),
                 "PYTHON_INSTALL_DIR": SITE_PACKAGES,
                 "Python3_EXECUTABLE": self.python,
             }
