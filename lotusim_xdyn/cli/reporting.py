@@ -1,0 +1,39 @@
+"""How every command reports: messages on stderr, and no traceback for a user's mistake."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lotusim_xdyn.errors import SimulatorError
+
+INTERRUPTED = 130
+
+
+@contextmanager
+def reporting(program: str, debug: bool = False) -> Iterator[None]:
+    """Import the engine inside this block, so that a missing library is reported too."""
+    # Our matrices are tiny: idle BLAS threads would only cost start-up time and CPU.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format=f"{program}: %(message)s")
+    logging.getLogger("lotusim_xdyn").setLevel(logging.INFO)
+    if debug:
+        yield
+        return
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except SimulatorError as error:
+        sys.exit(f"{program}: error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"{program}: error: {place}{error.strerror or error}")
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"{program}: error: {sys.executable} lacks the module '{error.name}'; start this "
+            "command with './run exec', or install the package's dependencies with pip"
+        )

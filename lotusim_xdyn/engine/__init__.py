@@ -1,0 +1,1 @@
+"""Bodies, solvers, constraints, actuators and controllers."""

@@ -1,0 +1,80 @@
+"""From a command's order to the value that its force model reads."""
+
+import math
+from typing import NamedTuple
+
+from lotusim_xdyn.errors import require
+from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.forces.commands import Command, Response, Signal
+from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.tables import Table
+from lotusim_xdyn.parameters import ANY_UNIT, Array, Measured
+
+
+@compiled
+class Scheduled(NamedTuple):
+    """Orders what the file says, until a user takes over."""
+
+    source: Table
+    order: Signal
+    held: Signal
+
+    def drive(self, body: Body) -> None:
+        if not self.held[0]:
+            self.order[0] = self.source.at(body.t)
+
+
+@compiled
+class Follower(NamedTuple):
+    """Follows the order in closed form within a step, so that a short lag is never stiff."""
+
+    order: Signal
+    actual: Signal
+    least: float
+    most: float
+    rate_limit: float
+    lag: float
+    memory: Array  # whether it has started; the date and the value at the last step
+
+    def drive(self, body: Body) -> None:
+        target = min(max(self.order[0], self.least), self.most)
+        gap, elapsed = target - self.memory[2], max(body.t - self.memory[1], 0.0)
+        left = self.left(abs(gap), elapsed) if self.memory[0] else 0.0
+        self.actual[0] = target - math.copysign(left, gap)
+
+    def left(self, gap: float, elapsed: float) -> float:
+        """What remains of a gap: it closes at the rate limit until the lag is the slower."""
+        if self.rate_limit < math.inf and gap > self.rate_limit * self.lag:
+            limited = min(gap / self.rate_limit - self.lag, elapsed)
+            gap, elapsed = gap - self.rate_limit * limited, elapsed - limited
+            if elapsed == 0:
+                return gap
+        return gap * math.exp(-elapsed / self.lag) if self.lag > 0 else 0.0
+
+    def accept(self, body: Body, dt: float) -> None:
+        self.memory[0], self.memory[1], self.memory[2] = 1.0, body.t, self.actual[0]
+
+
+def follower(command: Command, response: Response, setup: Setup) -> Follower:
+    """Put a response between a command's order and its actual value."""
+
+    def value(measured: Measured | None, unit: str, absent: float) -> float:
+        if measured is None:
+            return absent
+        # A bare number is in SI, yet under the name `rpm` anyone would read it otherwise.
+        require(measured.unit or command.scale == 1, "give each limit a unit, as in '1500 rpm'")
+        require(len(measured.values) == 1, "a limit is one number")
+        if command.unit != ANY_UNIT:
+            measured.check(unit)
+        return float(measured.values[0])
+
+    least = value(response.least, command.unit, -math.inf)
+    most = value(response.most, command.unit, math.inf)
+    require(least <= most, "'min' is above 'max'")
+    rate_limit = value(response.rate_limit, f"({command.unit})/s", math.inf)
+    command.limits = (least, most)
+    command.order = setup.memory(f"{command.key} order", 1)
+    command.order[0] = command.actual[0]
+    memory = setup.memory(f"{command.key} response", 3)
+    return Follower(command.order, command.actual, least, most, rate_limit, response.lag, memory)

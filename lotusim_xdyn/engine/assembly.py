@@ -1,0 +1,203 @@
+"""From a vessel's description to the compiled pieces that step it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lotusim_xdyn.engine import stiffness
+from lotusim_xdyn.engine.actuators import Scheduled, follower
+from lotusim_xdyn.engine.dynamics import Dynamics
+from lotusim_xdyn.engine.inertia import inverse_mass_at_origin
+from lotusim_xdyn.engine.scenario import Vessel
+from lotusim_xdyn.engine.signals import Signals
+from lotusim_xdyn.engine.solvers import Solver
+from lotusim_xdyn.engine.stepper import Stepper
+from lotusim_xdyn.environment.environment import Environment
+from lotusim_xdyn.environment.models import Constants
+from lotusim_xdyn.errors import InputError, hint, located
+from lotusim_xdyn.forces.body import EXAMPLE_BODY
+from lotusim_xdyn.forces.commands import Command
+from lotusim_xdyn.forces.model import ActuatorModel
+from lotusim_xdyn.forces.setup import Parts, ReportedWrench, Setup
+from lotusim_xdyn.numerics.links import NO_LINK, Binding, Link, Links
+from lotusim_xdyn.numerics.notices import Notices
+from lotusim_xdyn.numerics.rotations import SAME_FRAME, frame, invert
+from lotusim_xdyn.numerics.state import STATES, State
+from lotusim_xdyn.numerics.vectors import NO_WRENCH, ZERO
+from lotusim_xdyn.parameters import ANY_UNIT
+
+FICTITIOUS, SUM, BLOCKED = "fictitious forces", "sum of forces", "blocked states"
+
+# The methods of `forces.model`, with examples of their arguments and results.
+_HOOKS: dict[str, tuple[tuple[Any, ...], Any]] = {
+    "drive": ((EXAMPLE_BODY,), ()),
+    "prepare": ((EXAMPLE_BODY,), ()),
+    "wrench": ((EXAMPLE_BODY,), NO_WRENCH),
+    "accept": ((EXAMPLE_BODY, 0.0), ()),
+    "sense": ((EXAMPLE_BODY, ZERO, ZERO), ()),
+}
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What all the bodies of a simulation share."""
+
+    constants: Constants
+    dt: float
+    solver: Solver
+    seed: int
+    signals: Signals
+    notices: Notices
+
+
+class Assembly:
+    """One body's models, built, with all the memory that they and the solver use."""
+
+    def __init__(
+        self, vessel: Vessel, name: str, start: State, shared: Conditions, environment: Environment
+    ) -> None:
+        self.vessel, self.name, self.start, self.shared = vessel, name, start, shared
+        self.setup = _setup(vessel, name, start, shared, environment)
+        self.parts = self.setup.parts
+        self.environment = environment
+        self.state, self.slope, self.trial = self.setup.memory("state", STATES), *np.zeros((2, STATES))
+        self.plan = self.setup.memory("sub-steps", 2)
+        self.enabled = self.setup.memory("enabled", len(vessel.forces))
+        self.enabled[:] = 1
+        self.forces = self._build_forces()
+        self.wrenches = np.zeros((len(self.forces) + 2, 6))
+        self.inverse_mass = inverse_mass_at_origin(self.setup.inertia)
+        blocked = np.zeros(6)
+        self.constraints = vessel.blocked.build(self.inverse_mass, blocked)
+        self.parts.wrenches += [
+            ReportedWrench(force, row, force if force in self.parts.frames else "")
+            for force, row in zip([*self.forces, FICTITIOUS, SUM], self.wrenches, strict=True)
+        ] + [ReportedWrench(BLOCKED, blocked, "")]
+        for coordinate in vessel.filters:
+            self.setup.filtered(coordinate)
+        self._wire_commands()
+        self._bind()
+
+    def move_to(self, environment: Environment) -> None:
+        """Keep all the memory, and change the surroundings."""
+
+        def adapted(part: Any) -> Any:
+            return part.in_sea(environment.sea) if hasattr(part, "in_sea") else part
+
+        if environment.sea is not self.environment.sea:
+            forces = {name: adapted(force) for name, force in self.forces.items()}
+            self.parts.added = [(name, adapted(part)) for name, part in self.parts.added]
+            self.forces = forces
+        self.environment = environment
+        self._bind()
+
+    def _build_forces(self) -> dict[str, Any]:
+        forces: dict[str, Any] = {}
+        models = self.vessel.forces
+        for model in models:
+            name = model.name or model.kind
+            if model.name in forces or name in (FICTITIOUS, SUM, BLOCKED):
+                raise InputError(f"the name '{name}' is taken; choose another", model.where)
+            if name in forces:
+                name = f"{name} {sum(other.startswith(name) for other in forces) + 1}"
+            setup = self.setup.of(name, model.where)
+            with located(model.where):
+                model.review([other for other in models if other is not model], setup)
+                forces[name] = model.build(setup)
+        return forces
+
+    def _wire_commands(self) -> None:
+        """Orders are written first, then models may turn them into others, then actuators follow."""
+        for model in self.vessel.forces:
+            if isinstance(model, ActuatorModel):
+                self._add_responses(model)
+        sources = self.shared.signals.sources | Signals(self.vessel.commands).sources
+        for signal, command in self.parts.commands.items():
+            if source := sources.get(signal):
+                if source.measured and command.unit != ANY_UNIT:
+                    source.measured.check(command.unit)
+                command.scheduled = True
+                schedule = Scheduled(source.table, command.order, command.held)
+                self.parts.added.insert(0, (command.actuator, schedule))
+
+    def _add_responses(self, model: ActuatorModel) -> None:
+        own: dict[str, Command] = {}
+        for command in self.parts.commands.values():
+            if command.actuator == model.name:
+                own |= {command.key: command, command.name: command}
+        for key, response in model.response.items():
+            with located(response.where):
+                if key not in own:
+                    raise InputError(f"'{model.name}' has no command '{key}'; {hint(key, own)}")
+                setup = self.setup.of(model.name, response.where)
+                setup.add(follower(own[key], response, setup))
+
+    def _bind(self) -> None:
+        kept: list[Binding] = []
+
+        def bind(owner: Any, method: str, *example: Any, result: Any = (), name: str = "") -> Link:
+            label = f"'{name}' of '{self.name}'" if name else ""
+            kept.append(Binding(owner, method, example, result, label))
+            return kept[-1].link
+
+        def hooks(method: str) -> Links:
+            parts = [*([] if method == "wrench" else self.parts.added), *self.forces.items()]
+            example, result = _HOOKS[method]
+            having = [(name, part) for name, part in parts if hasattr(part, method)]
+            links = [bind(p, method, *example, result=result, name=n) for n, p in having]
+            return np.array(links, np.int64)
+
+        state, inertia, held = self.state, self.setup.inertia, self.constraints
+        dynamics = Dynamics(
+            inertia, self.inverse_mass, self.vessel.mass.added_coriolis,
+            self.environment.sea.surface, self.environment.wind_link, self.environment.current_link,
+            *map(hooks, _HOOKS),
+            impose=bind(held, "impose", 0.0, state, name=BLOCKED) if held else NO_LINK,
+            constrain=bind(held, "constrain", 0.0, state, state, name=BLOCKED) if held else NO_LINK,
+            enabled=self.enabled, evaluated=self.parts.evaluated, wrenches=self.wrenches,
+        )  # fmt: skip
+        rate = bind(dynamics, "rate", 0.0, state, state)
+        probe = stiffness.Stiffness(rate, np.zeros((stiffness.WORK_ROWS, STATES)))
+        remembers, senses = held or len(dynamics.acceptors), len(dynamics.sensors)
+        stages, rates = np.zeros((2, len(self.shared.solver.nodes), STATES))
+        stepper = Stepper(
+            self.shared.solver, rate,
+            spectral_radius=bind(probe, "spectral_radius", 0.0, state, result=0.0),
+            on_accept=bind(dynamics, "accept", 0.0, 0.0, state) if remembers else NO_LINK,
+            on_sense=bind(dynamics, "sense", 0.0, state, state) if senses else NO_LINK,
+            weights=stiffness.norm_weights(inertia),
+            state=state, slope=self.slope, trial=self.trial, stages=stages, rates=rates,
+            plan=self.plan,
+            stiff=self.shared.notices[
+                f"'{self.vessel.name}' would be unstable at a step of {self.shared.dt:g} s, "
+                "so it takes shorter sub-steps when it needs them"
+            ],
+        )  # fmt: skip
+        self.evaluate = Binding(stepper, "evaluate", (0.0,))
+        self.attempt = Binding(stepper, "attempt", (0.0, 0.0), 0)
+        self.accept = Binding(stepper, "accept", (0.0, 0.0))
+        self._kept = kept
+
+
+def _setup(
+    vessel: Vessel, name: str, start: State, shared: Conditions, environment: Environment
+) -> Setup:
+    mesh_in_body = invert(vessel.body_in_mesh.placed())
+    frames = dict.fromkeys(("", "body", vessel.name), SAME_FRAME)
+    frames |= dict.fromkeys(("mesh", f"mesh({vessel.name})"), mesh_in_body)
+    return Setup(
+        body=name,
+        constants=shared.constants,
+        sea=environment.sea,
+        dt=shared.dt,
+        seed=shared.seed,
+        inertia=vessel.mass.inertia(vessel.mass.centre.among(frames).origin),
+        hydrodynamic_point=vessel.mass.hydrodynamic_point,
+        mesh=vessel.mesh,
+        mesh_in_body=mesh_in_body,
+        body_in_ned=frame(start.position, start.attitude),
+        filters=vessel.filters,
+        notices=shared.notices,
+        parts=Parts(frames),
+    )

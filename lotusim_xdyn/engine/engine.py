@@ -1,0 +1,284 @@
+"""A scenario in motion: the owner of all changing state."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+
+from lotusim_xdyn.engine.assembly import FICTITIOUS, Assembly, Conditions
+from lotusim_xdyn.engine.body import SimulatedBody
+from lotusim_xdyn.engine.controllers import ControllerSetup
+from lotusim_xdyn.engine.recorder import Recorder
+from lotusim_xdyn.engine.scenario import Scenario, Vessel
+from lotusim_xdyn.engine.signals import Signals
+from lotusim_xdyn.engine.solvers import solver_named
+from lotusim_xdyn.engine.variables import Variable, body_variables, signal_variables, tidy
+from lotusim_xdyn.engine.world import (
+    CLOCK_WORDS,
+    NEXT_CALL,
+    NOBODY,
+    ORIGIN,
+    SAME_DATE,
+    STALE,
+    STEPS,
+    TIME,
+    Fleet,
+    World,
+)
+from lotusim_xdyn.environment.environment import Environment
+from lotusim_xdyn.errors import DivergedError, InputError, hint, located, require
+from lotusim_xdyn.numerics.links import NO_LINK, Binding, links_of
+from lotusim_xdyn.numerics.notices import Notices
+from lotusim_xdyn.numerics.state import STATES, State
+from lotusim_xdyn.parameters import Array
+
+
+@dataclass(frozen=True)
+class BodySnapshot:
+    vessel: Vessel
+    start: State
+    environment: Environment
+    memory: dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that changes in a simulation. Restoring it repeats the run bit for bit."""
+
+    dt: float
+    clock: Array
+    environment: Environment
+    bodies: dict[str, BodySnapshot]
+    controllers: list[Array]
+
+
+class Engine:
+    def __init__(
+        self,
+        scenario: Scenario,
+        environment: Environment,
+        dt: float,
+        solver: str = "rk4",
+        seed: int = 0,
+        start_time: float = 0.0,
+    ) -> None:
+        require(0 < dt < math.inf, f"the time step must be positive, not {dt}")
+        self.scenario, self.dt, self.solver, self.seed = scenario, float(dt), solver, seed
+        self.bodies: dict[str, SimulatedBody] = {}
+        self._environment = environment
+        self._clock = np.zeros(CLOCK_WORDS)
+        self._set_clock(start_time)
+        signals = Signals((*scenario.commands, *scenario.setpoints))
+        self._shared = Conditions(
+            scenario.constants, self.dt, solver_named(solver), seed, signals, Notices()
+        )
+        # Controllers come first, since bodies read their outputs; so they read a copy of the state.
+        self._control = ControllerSetup(start_time, self.dt, signals, *np.zeros((2, STATES)))
+        self._controllers = self._build_controllers()
+        for vessel in scenario.bodies:
+            with located(vessel.where):
+                self.add(vessel)
+
+    @property
+    def time(self) -> float:
+        return float(self._clock[TIME])
+
+    @property
+    def steps(self) -> int:
+        """Whole steps since the start."""
+        return int(self._clock[STEPS])
+
+    @property
+    def driven_by(self) -> dict[str, str]:
+        """For each signal that a controller drives, that controller's name."""
+        return self._control.driven_by
+
+    def restart_at(self, t: float) -> None:
+        """Set the clock, from which steps then count. Each body forgets its past motion."""
+        require(not self._controllers, "the clock cannot be set while there are controllers")
+        self._set_clock(t)
+        for body in self.bodies.values():
+            body.place(body.state)
+
+    @property
+    def environment(self) -> Environment:
+        """Setting it changes the surroundings of every body."""
+        return self._environment
+
+    @environment.setter
+    def environment(self, environment: Environment) -> None:
+        before = {name: body.assembly.environment for name, body in self.bodies.items()}
+        try:
+            self._move(dict.fromkeys(self.bodies, environment))
+        except InputError:
+            self._move(before)
+            raise
+        self._environment = environment
+
+    def isolate(self, body: str, environment: Environment) -> None:
+        """Give one body surroundings of its own."""
+        self._move({body: environment})
+
+    def add(
+        self, vessel: Vessel, name: str | None = None, state: State | None = None
+    ) -> SimulatedBody:
+        """Add a body, under the vessel's name and in its initial state unless others are given."""
+        name, state = name or vessel.name, state or vessel.initial_state
+        require(name and name not in self.bodies, f"there is already a body named '{name}'")
+        body = self._assemble(vessel, name, state, self._environment)
+        body.place(state)
+        self.bodies[name] = body
+        self._forget_bindings()
+        return body
+
+    def remove(self, name: str) -> None:
+        require(name in self.bodies, f"there is no body '{name}'; {hint(name, self.bodies)}")
+        del self.bodies[name]
+        self._forget_bindings()
+
+    def advance(self, steps: int, end: float = math.inf, recorder: Recorder | None = None) -> None:
+        """Take up to `steps` steps, not past `end`, recording a row before each.
+
+        A stop between two steps, for a controller or for `end`, counts as one.
+        """
+        diverged = self._advance(steps, end, recorder.link if recorder else NO_LINK)
+        if diverged != NOBODY:
+            self._report([*self.bodies.values()][diverged])
+
+    def has_reached(self, t: float) -> bool:
+        return self.time >= t - SAME_DATE * self.dt
+
+    def observe(self, recorder: Recorder | None = None) -> None:
+        """Bring every output up to date, and record a row."""
+        if recorder or self._clock[STALE]:
+            self._observe(recorder.link if recorder else NO_LINK)
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """All that can be recorded, by name. Of two bodies' equal commands, the first."""
+        found = {"t": Variable("t", "time", self._clock[TIME : TIME + 1], key="t")}
+        for body in self.bodies.values():
+            for variable in body_variables(body.assembly):
+                found.setdefault(variable.name, variable)
+        return found | {v.name: v for v in signal_variables(self._shared.signals) if v.name not in found}
+
+    def recorder(self, names: Iterable[str]) -> Recorder:
+        known, names = self.variables, list(names)
+        if not all(name in known for name in names):
+            known = {tidy(name): variable for name, variable in known.items()}
+            names = [tidy(name) for name in names]
+        for name in names:
+            if name not in known:
+                raise InputError(f"there is no variable '{name}'; {hint(name, self.variables)}")
+        return Recorder([known[name] for name in names])
+
+    def snapshot(self) -> Snapshot:
+        self.observe()
+        bodies = {
+            name: BodySnapshot(
+                body.vessel,
+                body.assembly.start,
+                body.assembly.environment,
+                {key: values.copy() for key, values in body.assembly.parts.memory.items()},
+            )
+            for name, body in self.bodies.items()
+        }
+        controllers = [memory.copy() for memory in self._control.memories]
+        return Snapshot(self.dt, self._clock.copy(), self._environment, bodies, controllers)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a snapshot of this simulation, or of another of the same scenario."""
+        require(snapshot.dt == self.dt, f"the snapshot is for a step of {snapshot.dt:g} s")
+        require(
+            [*map(len, snapshot.controllers)] == [*map(len, self._control.memories)],
+            "the snapshot is of a scenario with other controllers",
+        )
+        bodies = {}
+        for name, saved in snapshot.bodies.items():
+            body = self.bodies.get(name)
+            if body is None or body.vessel is not saved.vessel:
+                body = self._assemble(saved.vessel, name, saved.start, saved.environment)
+            bodies[name] = body
+        if [*bodies.values()] != [*self.bodies.values()]:
+            self.bodies.clear()
+            self.bodies.update(bodies)
+            self._forget_bindings()
+        self._move({name: saved.environment for name, saved in snapshot.bodies.items()})
+        for name, saved in snapshot.bodies.items():
+            for key, values in bodies[name].assembly.parts.memory.items():
+                values[:] = saved.memory[key]
+        for memory, values in zip(self._control.memories, snapshot.controllers, strict=True):
+            memory[:] = values
+        self._environment, self._clock[:] = snapshot.environment, snapshot.clock
+        self._clock[STALE] = 1
+
+    def _set_clock(self, t: float) -> None:
+        require(abs(t) < 1e12 * self.dt, f"the time {t:g} s is too large for steps of {self.dt:g} s")
+        self._clock[[TIME, ORIGIN, NEXT_CALL]], self._clock[STEPS] = t, 0
+
+    def _build_controllers(self) -> list[Binding]:
+        bindings: dict[str, Binding] = {}
+        for model in self.scenario.controllers:
+            with located(model.where):
+                require(model.name not in bindings, f"'{model.name}' names another controller too")
+                controller = model.build(self._control)
+            label = f"the controller '{model.name}'"
+            bindings[model.name] = Binding(controller, "update", (0.0, 0.0), 0.0, label)
+        self._shared.signals.check_complete()
+        return [*bindings.values()]
+
+    def _assemble(
+        self, vessel: Vessel, name: str, start: State, environment: Environment
+    ) -> SimulatedBody:
+        assembly = Assembly(vessel, name, start, self._shared, environment)
+        return SimulatedBody(assembly, self._clock, self.observe)
+
+    def _move(self, environments: dict[str, Environment]) -> None:
+        for name, environment in environments.items():
+            if self.bodies[name].assembly.environment is not environment:
+                self._forget_bindings()
+                self.bodies[name].assembly.move_to(environment)
+                self._clock[STALE] = 1
+
+    def _forget_bindings(self) -> None:
+        for cached in ("_world", "_advance", "_observe", "variables"):
+            vars(self).pop(cached, None)
+
+    @cached_property
+    def _world(self) -> World:
+        bodies = [body.assembly for body in self.bodies.values()]
+        fleet = Fleet(
+            links_of([body.evaluate for body in bodies]),
+            links_of([body.attempt for body in bodies]),
+            links_of([body.accept for body in bodies]),
+        )
+        seen = (self._control.state, self._control.state_rate)
+        first = (bodies[0].state, bodies[0].slope) if bodies else seen
+        return World(self.dt, self._clock, fleet, links_of(self._controllers), first, seen)
+
+    @cached_property
+    def _advance(self) -> Binding:
+        return Binding(self._world, "advance", (0, 0.0, NO_LINK), NOBODY)
+
+    @cached_property
+    def _observe(self) -> Binding:
+        return Binding(self._world, "observe", (NO_LINK,))
+
+    def _report(self, body: SimulatedBody) -> NoReturn:
+        def size(name: str) -> float:
+            acceleration = body.assembly.inverse_mass @ np.ravel(wrenches[name])
+            return float(np.nan_to_num(abs(acceleration).max(), nan=math.inf))
+
+        wrenches = body.wrenches
+        with np.errstate(all="ignore"):
+            # The fictitious forces only follow from the speed that another one has given.
+            name = max([n for n in wrenches if n != FICTITIOUS] or [FICTITIOUS], key=size)
+        force, moment = (math.hypot(*part) for part in wrenches[name])
+        raise DivergedError(
+            f"'{body.name}' diverged in the step after t = {self.time:g} s, where the run stops; "
+            f"its largest force there is '{name}', with {force:.3g} N and {moment:.3g} N·m",
+            body.name,
+        )

@@ -1,0 +1,133 @@
+"""A whole input, read and validated, in SI. It never changes."""
+
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from lotusim_xdyn.engine.constraints import BlockedStates
+from lotusim_xdyn.engine.controllers import ControllerModel
+from lotusim_xdyn.engine.inertia import MassProperties
+from lotusim_xdyn.engine.signals import Schedule
+from lotusim_xdyn.environment.environment import Environment
+from lotusim_xdyn.environment.models import (
+    Constants,
+    CurrentModel,
+    EnvironmentModel,
+    SeaModel,
+    WindModel,
+)
+from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.errors import InputError, located, require
+from lotusim_xdyn.forces.filters import Coordinate, Filter
+from lotusim_xdyn.forces.model import ForceModel
+from lotusim_xdyn.forces.poses import Pose
+from lotusim_xdyn.hull.mesh import Mesh
+from lotusim_xdyn.numerics.state import State
+from lotusim_xdyn.parameters import Declared, File, key
+
+M = TypeVar("M", bound=EnvironmentModel)
+
+_CONVENTION = ("psi", "theta'", "phi''")
+
+
+@dataclass(frozen=True, eq=False)
+class Velocity(Declared):
+    """Over ground, in body axes."""
+
+    ignored_keys = ("frame",)
+    u: float = key("u", "m/s", default=0.0)
+    v: float = key("v", "m/s", default=0.0)
+    w: float = key("w", "m/s", default=0.0)
+    p: float = key("p", "rad/s", default=0.0)
+    q: float = key("q", "rad/s", default=0.0)
+    r: float = key("r", "rad/s", default=0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Vessel(Declared):
+    """An entry of `bodies`."""
+
+    name: str = key("name", "", "Names the body and its frame")
+    mesh: File[Mesh] | None = key("mesh", "", "An STL file, in metres", default=None)
+    body_in_mesh: Pose = key("position of body frame relative to mesh", default=Pose())
+    initial_pose: Pose = key(
+        "initial position of body frame relative to NED",
+        default=Pose(),
+        aliases=("initial position",),
+    )
+    initial_velocity: Velocity = key(
+        "initial velocity of body frame relative to NED",
+        default=Velocity(),
+        aliases=("initial velocity",),
+    )
+    mass: MassProperties = key("dynamics")
+    external: tuple[ForceModel, ...] = key("external forces", default=(), aliases=("forces",))
+    controlled: tuple[ForceModel, ...] = key("controlled forces", "", "The same", default=())
+    filters: dict[Coordinate, Filter] = key("filtered states", default={})
+    blocked: BlockedStates = key("blocked dof", default=BlockedStates())
+    commands: tuple[Schedule, ...] = key(
+        "commands", "", "For this body alone; they come before the scenario's", default=()
+    )
+
+    @property
+    def forces(self) -> tuple[ForceModel, ...]:
+        return self.external + self.controlled
+
+    @property
+    def initial_state(self) -> State:
+        pose, v = self.initial_pose.placed(), self.initial_velocity
+        return State(*pose.origin, v.u, v.v, v.w, v.p, v.q, v.r, *pose.attitude)
+
+
+@dataclass(frozen=True, eq=False)
+class OutputRequest(Declared):
+    """An entry of `output`. Only the `xdyn` command uses them."""
+
+    format: str = key("format", "", "`csv`, `tsv`, `json`, `hdf5` or `ws`")
+    filename: str = key("filename", "", "By default, the standard output", default="")
+    data: tuple[str, ...] = key("data", "", "Variable names", default=())
+    full: bool = key("full output", "", "Every variable", default=False)
+    address: str = key("address", "", "For `ws`", default="")
+    port: int | None = key("port", "", "For `ws`", default=None, least=1, most=65535)
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario(Declared):
+    """The top level of a file."""
+
+    convention: tuple[str, ...] = key("rotations convention", default=_CONVENTION)
+    constants: Constants = key("environmental constants", default=Constants())
+    models: tuple[EnvironmentModel, ...] = key(
+        "environment models", "", "At most one sea, one wind and one current", default=()
+    )
+    bodies: tuple[Vessel, ...] = key("bodies", default=())
+    commands: tuple[Schedule, ...] = key("commands", default=())
+    setpoints: tuple[Schedule, ...] = key("setpoints", default=())
+    controllers: tuple[ControllerModel, ...] = key("controllers", default=())
+    outputs: tuple[OutputRequest, ...] = key("output", default=())
+    text: str = field(default="", repr=False)  # the YAML that it was read from
+
+    def __post_init__(self) -> None:
+        require(
+            self.convention == _CONVENTION,
+            f"the only 'rotations convention' is [{', '.join(_CONVENTION)}]",
+        )
+        for kind in (SeaModel, WindModel, CurrentModel):
+            for extra in [model for model in self.models if isinstance(model, kind)][1:]:
+                what = kind.__name__.removesuffix("Model").lower()
+                raise InputError(f"there is already a {what} model; keep one", extra.where)
+
+    def model(self, kind: type[M]) -> M | None:
+        return next((model for model in self.models if isinstance(model, kind)), None)
+
+    def sea(self) -> Sea:
+        if model := self.model(SeaModel):
+            with located(model.where):
+                return model.build(self.constants)
+        return Sea(g=self.constants.g, rho=self.constants.rho, exists=False)
+
+    def environment(self, sea: Sea | None = None) -> Environment:
+        """The file's wind and current, on its sea unless another is given."""
+        wind, current = self.model(WindModel), self.model(CurrentModel)
+        with located(current.where if current else ""):
+            flow = current.build() if current else None
+        return Environment(sea or self.sea(), wind.build() if wind else None, flow)

@@ -1,0 +1,124 @@
+"""Every quantity that can be recorded, under xdyn's names."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from lotusim_xdyn.engine.assembly import BLOCKED, Assembly
+from lotusim_xdyn.engine.signals import Signals
+from lotusim_xdyn.forces.filters import Coordinate
+from lotusim_xdyn.forces.setup import ReportedWrench
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.rotations import Frame
+from lotusim_xdyn.numerics.state import EULER_NAMES, STATE_NAMES, attitude_in
+from lotusim_xdyn.numerics.tables import Table
+from lotusim_xdyn.numerics.vectors import Vec3, Wrench, wrench_in
+from lotusim_xdyn.parameters import Array
+
+COMPONENTS = ("Fx", "Fy", "Fz", "Mx", "My", "Mz")
+
+
+class Variable(NamedTuple):
+    name: str
+    kind: str  # time, state, filtered, wrench, command or extra
+    cell: Array  # its one number
+    observer: Any = None  # its `observe(t)` fills the cell, if the engine does not
+    key: str = ""  # the symbol alone: `x`, `Fx`, `rpm`
+    body: str = ""
+    model: str = ""
+    frame: str = ""
+
+
+def tidy(name: str) -> str:
+    """A variable's name without the spaces that people put around commas and brackets."""
+    return re.sub(r"\s*([(),])\s*", r"\1", name.strip())
+
+
+def body_variables(assembly: Assembly) -> Iterator[Variable]:
+    body, parts = assembly.name, assembly.parts
+    angles = EulerAngles(assembly.state, np.zeros(3))
+    states = {
+        key: Variable(f"{key}({body})", "state", values[i : i + 1], observer, key, body)
+        for names, values, observer in (
+            (STATE_NAMES, assembly.state, None),
+            (EULER_NAMES, angles.out, angles),
+        )
+        for i, key in enumerate(names)
+    }
+    yield from states.values()
+    for key in get_args(Coordinate):
+        filtered = states[key]._replace(name=f"{key}_filtered({body})", kind="filtered")
+        if key in parts.filtered:
+            filtered = filtered._replace(cell=parts.filtered[key], observer=None)
+        yield filtered
+    for wrench in parts.wrenches:
+        yield from _wrench_variables(assembly, wrench)
+    for signal, command in parts.commands.items():
+        yield Variable(signal, "command", command.actual, None, command.key, body, command.actuator)
+    for name, output in parts.outputs.items():
+        yield Variable(name, "extra", output.signal, None, output.key, body, output.model)
+
+
+def signal_variables(signals: Signals) -> Iterator[Variable]:
+    for name, source in signals.sources.items():
+        sampled = Sampled(source.table, np.zeros(1))
+        yield Variable(name, "command", sampled.out, sampled, name)
+
+
+def _wrench_variables(assembly: Assembly, wrench: ReportedWrench) -> Iterator[Variable]:
+    """In body axes about the origin, in NED about G, and in the model's own frame."""
+    observers: dict[str, Any] = {assembly.name: None}
+    if wrench.name != BLOCKED:
+        centre = assembly.setup.inertia.centre
+        observers["NED"] = InNed(wrench.values, assembly.state, centre, np.zeros(6))
+    if own := wrench.frame_name:
+        observers.setdefault(own, InFrame(wrench.values, assembly.parts.frames[own], np.zeros(6)))
+    for frame, observer in observers.items():
+        values = observer.out if observer else wrench.values
+        for i, key in enumerate(COMPONENTS):
+            owner = (assembly.name, wrench.name, frame)
+            name = f"{key}({wrench.name},{assembly.name},{frame})"
+            yield Variable(name, "wrench", values[i : i + 1], observer, key, *owner)
+
+
+@compiled
+class EulerAngles(NamedTuple):
+    state: Array
+    out: Array
+
+    def observe(self, t: float) -> None:
+        attitude_in(self.state).rotation().euler().store(self.out, 0)
+
+
+@compiled
+class InNed(NamedTuple):
+    wrench: Array
+    state: Array
+    centre: Vec3
+    out: Array
+
+    def observe(self, t: float) -> None:
+        rotation = attitude_in(self.state).rotation()
+        force, moment = wrench_in(self.wrench).about(self.centre)
+        Wrench(rotation @ force, rotation @ moment).store(self.out)
+
+
+@compiled
+class InFrame(NamedTuple):
+    wrench: Array
+    frame: Frame
+    out: Array
+
+    def observe(self, t: float) -> None:
+        self.frame.wrench_in_child(wrench_in(self.wrench)).store(self.out)
+
+
+@compiled
+class Sampled(NamedTuple):
+    source: Table
+    out: Array
+
+    def observe(self, t: float) -> None:
+        self.out[0] = self.source.at(t)

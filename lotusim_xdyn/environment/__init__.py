@@ -1,0 +1,1 @@
+"""The sea, the wind and the current."""

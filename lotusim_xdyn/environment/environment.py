@@ -1,0 +1,42 @@
+"""The sea, the wind and the current that a body is in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from lotusim_xdyn.environment.models import Current, Wind
+from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.numerics.links import NO_LINK, Binding, Link
+from lotusim_xdyn.numerics.vectors import ZERO, Vec3
+
+
+@dataclass(frozen=True, eq=False)
+class Environment:
+    sea: Sea
+    wind: Wind | None = None
+    current: Current | None = None
+
+    def wind_at(self, position_ned: Vec3, t: float) -> Vec3:
+        return self._wind(position_ned, t) if self._wind else ZERO
+
+    def current_at(self, position_ned: Vec3, t: float) -> Vec3:
+        return self._current(position_ned, t, self.sea.surface) if self._current else ZERO
+
+    @property
+    def wind_link(self) -> Link:
+        return self._wind.link if self._wind else NO_LINK
+
+    @property
+    def current_link(self) -> Link:
+        return self._current.link if self._current else NO_LINK
+
+    @cached_property
+    def _wind(self) -> Binding | None:
+        if self.wind is None:
+            return None
+        return Binding(self.wind, "velocity", (ZERO, 0.0), ZERO, "the wind")
+
+    @cached_property
+    def _current(self) -> Binding | None:
+        if self.current is None:
+            return None
+        return Binding(self.current, "velocity", (ZERO, 0.0, self.sea.surface), ZERO, "the current")

@@ -1,0 +1,52 @@
+"""What may stand under `environment models`, and the constants beside it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.environment.surface import Surface
+from lotusim_xdyn.numerics.vectors import Vec3
+from lotusim_xdyn.parameters import Chosen, Declared, Family, key
+
+SEAS = Family("seas", "model", "lotusim_xdyn.environment")
+WINDS = Family("winds", "model", "lotusim_xdyn.environment")
+CURRENTS = Family("currents", "model", "lotusim_xdyn.environment")
+
+
+@dataclass(frozen=True, eq=False)
+class Constants(Declared):
+    """Physical constants."""
+
+    g: float = key("g", "m/s^2", "Gravity", default=9.81, least=0)
+    rho: float = key("rho", "kg/m^3", "Density of the water", default=1025.0, least=0)
+    nu: float = key("nu", "m^2/s", "Kinematic viscosity of the water", default=1.18e-6, least=0)
+    air_rho: float = key("air rho", "kg/m^3", "Density of the air", default=1.225, least=0)
+
+
+class Wind(Protocol):
+    def velocity(self, position_ned: Vec3, t: float) -> Vec3:
+        """The air's velocity in NED."""
+
+
+class Current(Protocol):
+    def velocity(self, position_ned: Vec3, t: float, sea: Surface) -> Vec3:
+        """The water's velocity in NED. Above the surface, that just under it."""
+
+
+class EnvironmentModel(Chosen):
+    families = (SEAS, WINDS, CURRENTS)
+
+
+class SeaModel(EnvironmentModel):
+    def build(self, constants: Constants) -> Sea:
+        raise NotImplementedError
+
+
+class WindModel(EnvironmentModel):
+    def build(self) -> Wind | None:
+        raise NotImplementedError
+
+
+class CurrentModel(EnvironmentModel):
+    def build(self) -> Current | None:
+        raise NotImplementedError

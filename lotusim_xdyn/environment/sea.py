@@ -1,0 +1,121 @@
+"""The one sea that forces, sensors, published fields and pictures all query."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lotusim_xdyn.environment.airy import airy
+from lotusim_xdyn.environment.rays import MAX_COMPONENTS, Fade, Rays
+from lotusim_xdyn.environment.surface import Surface, cloud_for
+from lotusim_xdyn.errors import require
+from lotusim_xdyn.numerics.links import Binding
+from lotusim_xdyn.numerics.vectors import ZERO
+from lotusim_xdyn.parameters import Array
+
+_GRID_TILE = 32 * 32
+
+
+class Sea:
+    """Trains of linear waves on water whose level at rest is z = `level`. It never changes.
+
+    Positions are in NED, so a crest has a negative elevation. Queries broadcast, as in NumPy.
+    """
+
+    def __init__(
+        self,
+        trains: Sequence[Rays] = (),
+        level: float = 0.0,
+        g: float = 9.81,
+        rho: float = 1025.0,
+        exists: bool = True,
+    ) -> None:
+        count = sum(map(len, trains))
+        require(count <= MAX_COMPONENTS, f"{count:,} wave components; at most {MAX_COMPONENTS:,}")
+        self.trains = tuple(trains)
+        self.level, self.g, self.rho, self.exists = level, g, rho, exists
+        self._samplers: dict[str, Binding] = {}
+
+    def rays(self, t: float = math.inf) -> Rays:
+        """All the components in one list, with the amplitudes that they have at time t."""
+        columns = [
+            (r.amplitude * r.fade.gain(t), r.omega, r.direction_to, r.wavenumber, r.phase)
+            for r in self.trains
+        ]
+        return Rays(*np.hstack([np.zeros((5, 0)), *columns]))  # type: ignore[arg-type]
+
+    def significant_height(self, t: float = math.inf) -> float:
+        return 4 * math.sqrt(self.rays(t).variance)
+
+    def elevation(self, north: ArrayLike, east: ArrayLike, t: ArrayLike) -> Any:
+        return self._sample("sample_elevation", 1, north, east, t)[..., 0][()]
+
+    def dynamic_pressure(
+        self, north: ArrayLike, east: ArrayLike, z: ArrayLike, t: ArrayLike
+    ) -> Any:
+        """In pascals; 0 in the air."""
+        return self.rho * self.g * self._sample("sample_flow", 4, north, east, z, t)[..., 0]
+
+    def orbital_velocity(
+        self, north: ArrayLike, east: ArrayLike, z: ArrayLike, t: ArrayLike
+    ) -> Array:
+        """In NED, along a last axis of three; 0 in the air."""
+        return self._sample("sample_flow", 4, north, east, z, t)[..., 1:]
+
+    def grid(self, north: ArrayLike, east: ArrayLike, t: float) -> Any:
+        """The elevation in single precision, a row for each north and a column for each east."""
+        axes = [np.ascontiguousarray(axis, float) for axis in (north, east)]
+        out = np.empty((len(axes[0]), len(axes[1])), np.float32)
+        arguments = (*axes, float(t), cloud_for(_GRID_TILE), out)
+        self._sampler("sample_grid", arguments)(*arguments)
+        return out
+
+    def blended_into(self, other: "Sea", t: float, duration: float) -> "Sea":
+        """A sea that is this one until t, and `other` from t + duration."""
+        if duration == 0:
+            return other
+        require(
+            other.level == self.level,
+            f"waves are about z = {other.level:g}, so they cannot rise on a sea at {self.level:g}",
+        )
+        end = t + duration
+        going = [replace(r, fade=Fade(t, end, r.fade.gain(t), 0.0)) for r in self.trains]
+        coming = [replace(r, fade=Fade(t, end, 0.0, 1.0)) for r in other.trains]
+        return other.with_trains([r for r in going if r.fade.before] + coming)
+
+    def with_trains(self, trains: Sequence[Rays]) -> "Sea":
+        return Sea(trains, self.level, self.g, self.rho)
+
+    @cached_property
+    def surface(self) -> Surface:
+        """The handle for compiled code. It is valid while this sea is alive."""
+        waves = self.kernels()
+        at_point, in_cloud = (ZERO, 0.0, 0.0), (cloud_for(1), 0.0, 0.0, 0.0)
+        self._bindings = [
+            Binding(waves, "elevation", (0.0, 0.0, 0.0), 0.0, "the sea"),
+            Binding(waves, "head", at_point, 0.0, "the sea"),
+            Binding(waves, "orbital_velocity", at_point, ZERO, "the sea"),
+            Binding(waves, "cloud_elevation", in_cloud, (), "the sea"),
+            Binding(waves, "cloud_head", in_cloud, (), "the sea"),
+        ]
+        return Surface(self.exists, float(self.level), *(b.link for b in self._bindings))
+
+    def kernels(self) -> Any:
+        """What answers the five queries of `Surface`. A sea computed elsewhere overrides this."""
+        return airy(self.trains, self.level, self.g)
+
+    def _sample(self, method: str, width: int, *coordinates: ArrayLike) -> Array:
+        points = np.stack(np.broadcast_arrays(*coordinates), axis=-1, dtype=float)
+        out = np.empty((*points.shape[:-1], width))
+        rows = np.ascontiguousarray(points.reshape(-1, len(coordinates))), out.reshape(-1, width)
+        self._sampler(method, rows)(*rows)
+        return out
+
+    def _sampler(self, method: str, arguments: tuple[Any, ...]) -> Binding:
+        if method not in self._samplers:
+            self._samplers[method] = Binding(self.surface, method, arguments)
+        return self._samplers[method]

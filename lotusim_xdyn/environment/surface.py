@@ -1,0 +1,114 @@
+"""The sea as force models and sensors see it, whatever computes it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.links import Link, invoke
+from lotusim_xdyn.numerics.vectors import ZERO, Vec3
+from lotusim_xdyn.parameters import Array
+
+Singles = NDArray[np.float32]
+LANES = 16  # a cloud is evaluated in whole SIMD vectors
+
+
+@compiled
+class Cloud(NamedTuple):
+    """Many points near one place. Being near, single precision is enough for them."""
+
+    north: Singles  # from the cloud's centre
+    east: Singles
+    z: Singles  # NED
+    elevation: Singles
+    head: Singles  # dynamic pressure over ρg
+    stretched_z: Singles  # work space, like the next
+    partial_sum: Singles
+
+    def first(self, count: int) -> "Cloud":
+        n = padded(count)
+        return Cloud(
+            self.north[:n],
+            self.east[:n],
+            self.z[:n],
+            self.elevation[:n],
+            self.head[:n],
+            self.stretched_z[:n],
+            self.partial_sum[:n],
+        )
+
+
+@compiled
+def padded(count: int) -> int:
+    return (count + LANES - 1) // LANES * LANES
+
+
+def cloud_for(count: int) -> Cloud:
+    """Room for `count` points, each array on a cache line's boundary."""
+    words = len(Cloud._fields) * padded(count)
+    memory = np.zeros(words + LANES, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % LANES
+    return Cloud(*memory[start : start + words].reshape(len(Cloud._fields), -1))
+
+
+@compiled
+class Surface(NamedTuple):
+    """Positions are in NED, so a crest has a negative elevation."""
+
+    exists: bool  # false if the scenario has no sea model
+    level: float  # z of the water at rest
+    elevation_link: Link
+    head_link: Link
+    orbital_velocity_link: Link
+    cloud_elevation_link: Link
+    cloud_head_link: Link
+
+    def elevation(self, north: float, east: float, t: float) -> float:
+        return invoke(self.elevation_link, (north, east, t), 0.0)
+
+    def head(self, point: Vec3, t: float, elevation: float) -> float:
+        """The dynamic pressure over ρg, in metres, given the elevation there. 0 in the air."""
+        return invoke(self.head_link, (point, t, elevation), 0.0)
+
+    def orbital_velocity(self, point: Vec3, t: float, elevation: float) -> Vec3:
+        """In NED, given the elevation there. 0 in the air."""
+        return invoke(self.orbital_velocity_link, (point, t, elevation), ZERO)
+
+    def cloud_elevation(self, cloud: Cloud, north: float, east: float, t: float) -> None:
+        """Fill `cloud.elevation`, the cloud's centre being at (north, east)."""
+        invoke(self.cloud_elevation_link, (cloud, north, east, t), ())
+
+    def cloud_head(self, cloud: Cloud, north: float, east: float, t: float) -> None:
+        """Fill `cloud.head`, from `cloud.z` and `cloud.elevation`."""
+        invoke(self.cloud_head_link, (cloud, north, east, t), ())
+
+    def sample_elevation(self, points: Array, out: Array) -> None:
+        """For rows of north, east and t."""
+        for i in range(len(points)):
+            out[i, 0] = self.elevation(points[i, 0], points[i, 1], points[i, 2])
+
+    def sample_flow(self, points: Array, out: Array) -> None:
+        """The head and the orbital velocity, for rows of north, east, z and t."""
+        for i in range(len(points)):
+            point, t = Vec3(points[i, 0], points[i, 1], points[i, 2]), points[i, 3]
+            elevation = self.elevation(point.x, point.y, t)
+            out[i, 0] = self.head(point, t, elevation)
+            self.orbital_velocity(point, t, elevation).store(out[i], 1)
+
+    def sample_grid(self, north: Array, east: Array, t: float, cloud: Cloud, out: Array) -> None:
+        """The elevation on a grid, in square tiles small enough for single precision."""
+        side = int(len(cloud.north) ** 0.5)
+        for top in range(0, len(north), side):
+            for left in range(0, len(east), side):
+                rows, columns = north[top : top + side], east[left : left + side]
+                centre_north, centre_east = rows[len(rows) // 2], columns[len(columns) // 2]
+                for i in range(len(rows)):
+                    for j in range(len(columns)):
+                        cloud.north[i * len(columns) + j] = rows[i] - centre_north
+                        cloud.east[i * len(columns) + j] = columns[j] - centre_east
+                tile = cloud.first(len(rows) * len(columns))
+                self.cloud_elevation(tile, centre_north, centre_east, t)
+                for i in range(len(rows)):
+                    for j in range(len(columns)):
+                        out[top + i, left + j] = cloud.elevation[i * len(columns) + j]

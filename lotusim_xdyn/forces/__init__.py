@@ -1,0 +1,1 @@
+"""Force models, one file each: parameters, equation and source."""

@@ -1,0 +1,61 @@
+"""The inputs of a force model, such as a shaft speed or a rudder angle."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from lotusim_xdyn.parameters import Array, Declared, Measured, key
+
+Signal = Array  # one number, `signal[0]`, shared between compiled code and Python
+
+# xdyn's key: our name, and how many SI units make one of ours.
+_PUBLIC = {"rpm": ("rpm", math.tau / 60), "beta": ("rudder_angle", 1.0), "P/D": ("pitch_ratio", 1.0)}
+
+
+def slug(name: str) -> str:
+    """A name as topics have it: lower case, with `_` for each run of other characters."""
+    return re.sub(r"[^a-z0-9]+", "_", name.lower())
+
+
+@dataclass(eq=False)
+class Command:
+    """One input. Its signals are in SI, so `rpm` is in rad/s there."""
+
+    actuator: str  # the model's name; empty for a signal with a plain name
+    key: str  # as in xdyn's files: `rpm`, `beta`, `P/D`
+    unit: str
+    required: bool  # xdyn's command line refuses to run without it
+    actual: Signal  # what the model reads
+    order: Signal  # what was asked for; the same array unless there is a `Response`
+    held: Signal  # 1 once a user's order has taken over from the file's
+    scheduled: bool = False  # a table or a controller of the file drives it
+    limits: tuple[float, float] = (-math.inf, math.inf)
+
+    @property
+    def signal(self) -> str:
+        """Its name in xdyn's files, outputs and servers."""
+        return f"{self.actuator}({self.key})" if self.actuator else self.key
+
+    @property
+    def name(self) -> str:
+        """Its name in Python and on topics."""
+        return _PUBLIC.get(self.key, (slug(self.key),))[0]
+
+    @property
+    def scale(self) -> float:
+        """SI units in one unit of the value that goes with `name`."""
+        return _PUBLIC.get(self.key, ("", 1.0))[1]
+
+    @property
+    def saturated(self) -> bool:
+        return not self.limits[0] <= self.order[0] <= self.limits[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Response(Declared):
+    """How an actuator follows one command: saturation, then a lag with a limited rate."""
+
+    least: Measured | None = key("min", "", "Lowest value", default=None)
+    most: Measured | None = key("max", "", "Highest value", default=None)
+    rate_limit: Measured | None = key("rate limit", "", "Per second", default=None, above=0)
+    lag: float = key("lag", "s", "Time constant", default=0.0, least=0)

@@ -1,0 +1,38 @@
+"""The pressure of the undisturbed waves over the wetted part of the mesh."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
+from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.hull.wetted import Wetted
+from lotusim_xdyn.numerics.vectors import NO_WRENCH, Wrench, force_at
+
+
+@FORCES.member("non-linear Froude-Krylov")
+class NonLinearFroudeKrylov(ForceModel):
+    """The dynamic pressure at the centroid of each wet polygon, times its area."""
+
+    role = "Froude-Krylov"
+
+    def build(self, setup: Setup) -> Force:
+        return FroudeKrylov(setup.wetted_surface(), setup.constants.rho * setup.constants.g)
+
+
+@compiled
+class FroudeKrylov(NamedTuple):
+    wetted: Wetted
+    specific_weight: float
+
+    def wrench(self, body: Body) -> Wrench:
+        count = self.wetted.count[0]
+        centroids = self.wetted.centroids.first(count)
+        body.sea.cloud_head(centroids, body.position.x, body.position.y, body.t)
+        total = NO_WRENCH
+        for i in range(count):
+            polygon = self.wetted.polygon(i)
+            total = total + force_at(polygon.centroid, polygon.area * np.float64(centroids.head[i]))
+        return total * -self.specific_weight

@@ -1,0 +1,69 @@
+"""Hydrostatic pressure over the wetted part of the mesh."""
+
+from typing import NamedTuple
+
+from lotusim_xdyn.errors import InputError
+from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.forces.model import FORCES, ForceModel
+from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.hull.wetted import Wetted
+from lotusim_xdyn.numerics.vectors import ZERO, Wrench
+
+
+class HydrostaticModel(ForceModel):
+    """A body has one of these at most."""
+
+    role = "hydrostatics"
+
+    def review(self, others: list[ForceModel], setup: Setup) -> None:
+        for other in others:
+            if isinstance(other, HydrostaticModel):
+                raise InputError(f"'{other.kind}' gives this body its buoyancy too; keep one")
+
+
+@FORCES.member("non-linear hydrostatic (fast)")
+class FastHydrostatics(HydrostaticModel):
+    """ρ·g·z on each wet polygon, applied at its centroid. z is the depth under the level at rest.
+
+    The force is exact. The moment is right only on a fine mesh.
+    """
+
+    exact = False
+
+    def build(self, setup: Setup) -> "Hydrostatics":
+        specific_weight = setup.constants.rho * setup.constants.g
+        return Hydrostatics(setup.wetted_surface(), specific_weight, self.exact)
+
+    def review(self, others: list[ForceModel], setup: Setup) -> None:
+        super().review(others, setup)
+        roles = {other.role for other in others}
+        if "weight" not in roles:
+            setup.warn("the body has buoyancy but no 'gravity'")
+        if "Froude-Krylov" not in roles and setup.sea.trains:
+            setup.warn("without a Froude-Krylov model, waves act only through the wetted area")
+
+
+@FORCES.member("non-linear hydrostatic (exact)")
+class ExactHydrostatics(FastHydrostatics):
+    """The same forces, each at its polygon's centre of pressure: exact on any mesh."""
+
+    exact = True
+
+
+@compiled
+class Hydrostatics(NamedTuple):
+    wetted: Wetted
+    specific_weight: float
+    exact: bool
+
+    def wrench(self, body: Body) -> Wrench:
+        origin_depth, down = body.position.z - body.sea.level, body.down()
+        force = moment = ZERO
+        for i in range(self.wetted.count[0]):
+            centroid, area, lean = self.wetted.polygon(i)
+            depth = origin_depth + down.dot(centroid)
+            arm = centroid * depth + lean if self.exact else centroid * depth
+            force = force + area * depth
+            moment = moment + arm.cross(area)
+        return Wrench(force, moment) * -self.specific_weight

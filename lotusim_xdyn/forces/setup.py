@@ -1,0 +1,192 @@
+"""What a model may know about its body while it is being built, and what it may ask for."""
+
+import functools
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from lotusim_xdyn.environment.models import Constants
+from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.errors import InputError, located
+from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.forces.commands import Command, Signal
+from lotusim_xdyn.forces.filters import Coordinate, Filter, MovingAverage
+from lotusim_xdyn.forces.poses import Point
+from lotusim_xdyn.hull.mesh import Mesh, check_floats
+from lotusim_xdyn.hull.wetted import Hull, Wetted, hull_of, wetted_surface
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.history import History, history_in, history_words
+from lotusim_xdyn.numerics.notices import Notice, Notices
+from lotusim_xdyn.numerics.rotations import SAME_FRAME, Frame, compose
+from lotusim_xdyn.numerics.state import ATTITUDE, STATES
+from lotusim_xdyn.numerics.vectors import Vec3
+from lotusim_xdyn.parameters import ANY_UNIT, Array, File
+
+
+class Inertia(NamedTuple):
+    centre: Vec3  # G, in the body frame
+    rigid_body: Array  # 6×6 at G, in body axes, like the next
+    added: Array
+
+    @property
+    def mass(self) -> float:
+        return float(self.rigid_body[2, 2])
+
+
+class Output(NamedTuple):
+    model: str
+    key: str
+    signal: Signal
+
+
+class ReportedWrench(NamedTuple):
+    name: str
+    values: Array  # six numbers, in body axes about the origin
+    frame_name: str  # of the model's own frame, if it has one
+
+
+@dataclass
+class Parts:
+    """All that the models of one body have asked for."""
+
+    frames: dict[str, Frame]  # by name, in the body frame
+    evaluated: Array = field(default_factory=lambda: np.zeros(STATES))  # the latest state tried
+    filtered: dict[str, Signal] = field(default_factory=dict)
+    memory: dict[str, Array] = field(default_factory=dict)
+    commands: dict[str, Command] = field(default_factory=dict)
+    outputs: dict[str, Output] = field(default_factory=dict)
+    wrenches: list[ReportedWrench] = field(default_factory=list)
+    histories: list[History] = field(default_factory=list)
+    added: list[tuple[str, Any]] = field(default_factory=list)  # with the name of their model
+    wetted: Wetted | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    body: str
+    constants: Constants
+    sea: Sea
+    dt: float
+    seed: int
+    inertia: Inertia
+    hydrodynamic_point: Vec3  # H, in the body frame
+    mesh: File[Mesh] | None
+    mesh_in_body: Frame
+    body_in_ned: Frame  # at the start
+    filters: dict[Coordinate, Filter]
+    notices: Notices
+    parts: Parts
+    name: str = ""  # of the model being built
+    where: str = ""
+
+    def of(self, name: str, where: str) -> "Setup":
+        return replace(self, name=name, where=where)
+
+    def in_body(self, pose: Point) -> Frame:
+        """A point or a pose from the file, in the body frame."""
+        return pose.among(self.parts.frames)
+
+    def own_frame(self, frame: Frame = SAME_FRAME) -> Frame:
+        """Report the model's wrench in this frame too, under the model's name."""
+        self.parts.frames.setdefault(self.name, frame)
+        return frame
+
+    def command(self, key: str, unit: str = ANY_UNIT, default: float | None = None) -> Signal:
+        """The model's command `key`, in SI. Without a default it starts at 0."""
+        return self._command(self.name, key, unit, default)
+
+    def signal(self, name: str) -> Signal:
+        """A setpoint or a controller's output that has a plain name."""
+        return self._command("", name, ANY_UNIT, None)
+
+    def output(self, key: str, with_model: bool = True) -> Signal:
+        """An extra output, `key(model,body)` or `key(body)`, for `wrench` to write."""
+        owner = f"{self.name},{self.body}" if with_model else self.body
+        output = Output(self.name, key, np.zeros(1))
+        return self.parts.outputs.setdefault(f"{key}({owner})", output).signal
+
+    def partial_wrench(self, part: str, in_own_frame: bool = False) -> Array:
+        """Room to `store` a share of the wrench, which is reported as `model(part)`."""
+        frame_name = self.name if in_own_frame else ""
+        self.parts.wrenches.append(ReportedWrench(f"{self.name}({part})", np.zeros(6), frame_name))
+        return self.parts.wrenches[-1].values
+
+    def memory(self, key: str, size: int) -> Array:
+        """Zeros that last from step to step, and that snapshots hold."""
+        name = f"{self.name}/{key}"
+        if name in self.parts.memory:
+            raise ValueError(f"the memory '{name}' is asked for twice")
+        return self.parts.memory.setdefault(name, np.zeros(size))
+
+    def history(self, duration: float) -> History:
+        """The body's states over the last `duration` seconds."""
+        size = history_words(duration, self.dt)
+        memory = self.memory(f"history {len(self.parts.histories)}", size)
+        self.parts.histories.append(history_in(memory, duration, self.dt))
+        self.add(Remembering(self.parts.histories[-1]))
+        return self.parts.histories[-1]
+
+    def filtered(self, state: Coordinate) -> Signal:
+        """A state through its entry in the body's `filtered states`, or raw if it has none."""
+        index = get_args(Coordinate).index(state)
+        if state not in self.filters and index < ATTITUDE:
+            return self.parts.evaluated[index : index + 1]
+        if state not in self.parts.filtered:
+            duration = self.filters[state].duration if state in self.filters else 0.0
+            out = self.parts.filtered[state] = np.zeros(1)
+            self.add(MovingAverage(self.history(duration), index, out))
+        return self.parts.filtered[state]
+
+    def add(self, part: Any) -> None:
+        """Have the engine call the methods of `part` that `forces.model` lists."""
+        self.parts.added.append((self.name, part))
+
+    def notice(self, text: str) -> Notice:
+        """A warning for later, given at most once: `notice.give()`."""
+        return self.notices[f"{self.where or self.name or self.body}: {text}"]
+
+    def warn(self, text: str) -> None:
+        self.notice(text).give()
+
+    def wetted_surface(self) -> Wetted:
+        """The hull under the free surface, cut once per evaluation for all the models."""
+        if self.mesh is None:
+            raise InputError("this model needs the body to have a 'mesh'")
+        if self.parts.wetted is None:
+            mesh_in_ned = compose(self.body_in_ned, self.mesh_in_body)
+            with located(f"{self.mesh.locate()}"):
+                check_floats(self.mesh.content, mesh_in_ned, self.sea.level)
+            self.parts.wetted = wetted_surface(_hull(self.mesh.content, self.mesh_in_body))
+            self.add(Cutting(self.parts.wetted))
+        return self.parts.wetted
+
+    def _command(self, actuator: str, key: str, unit: str, default: float | None) -> Signal:
+        signal = f"{actuator}({key})" if actuator else key
+        if signal not in self.parts.commands:
+            value, held = self.of("commands", "").memory(signal, 2).reshape(2, 1)
+            value[0] = default or 0.0
+            command = Command(actuator, key, unit, default is None, value, value, held)
+            self.parts.commands[signal] = command
+        return self.parts.commands[signal].actual
+
+
+@functools.lru_cache(maxsize=8)
+def _hull(mesh: Mesh, mesh_in_body: Frame) -> Hull:
+    return hull_of(mesh.in_parent(mesh_in_body))
+
+
+@compiled
+class Cutting(NamedTuple):
+    wetted: Wetted
+
+    def prepare(self, body: Body) -> None:
+        self.wetted.cut(body.position, body.rotation, body.sea, body.t)
+
+
+@compiled
+class Remembering(NamedTuple):
+    history: History
+
+    def accept(self, body: Body, dt: float) -> None:
+        self.history.record(body.t, body.states)

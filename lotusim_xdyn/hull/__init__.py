@@ -1,0 +1,1 @@
+"""A hull's mesh, its wetted surface and its hydrodynamic database."""

@@ -1,0 +1,1 @@
+"""Vectors, frames, tables, fast elementary functions and the compiled dispatch."""

@@ -1,0 +1,31 @@
+"""The one place where NED and forward-starboard-down meet ROS's ENU and forward-left-up.
+
+Each conversion is its own inverse.
+"""
+
+import math
+
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.rotations import Quaternion
+from lotusim_xdyn.numerics.vectors import Vec3
+
+ENU_FROM_NED = Quaternion(0.0, math.sqrt(0.5), math.sqrt(0.5), 0.0)
+FLU_FROM_FSD = Quaternion(0.0, 1.0, 0.0, 0.0)
+
+
+@compiled
+def swap_world(vector: Vec3) -> Vec3:
+    """NED to ENU, or back."""
+    return Vec3(vector.y, vector.x, -vector.z)
+
+
+@compiled
+def swap_body(vector: Vec3) -> Vec3:
+    """Forward-starboard-down to forward-left-up, or back."""
+    return Vec3(vector.x, -vector.y, -vector.z)
+
+
+@compiled
+def swap_attitude(attitude: Quaternion) -> Quaternion:
+    """The attitude of the FSD body in NED to that of the FLU body in ENU, or back."""
+    return ENU_FROM_NED * attitude * FLU_FROM_FSD.conjugate()

@@ -1,0 +1,109 @@
+"""Python values in the memory layout that Numba gives them.
+
+Only this module, `compiled`, `links` and `taps` know Numba's internals. Scalars are eight bytes, so
+there is no padding. Arrays are borrowed: whoever packs a value keeps it alive.
+"""
+
+import ctypes
+import functools
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numba import from_dtype, types
+
+
+class Layout:
+    """The layout of a float or an integer. Equal layouts are the same object."""
+
+    def __init__(self, kind: type, name: str, words: str, numba_type: Any) -> None:
+        self.kind = kind
+        self.name = name
+        self.struct = struct.Struct(words)
+        self.numba_type = numba_type
+        self.classes: set[type] = set()
+        self.room = ctypes.c_char * self.struct.size
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def pack(self, value: Any) -> bytes:
+        return self.struct.pack(*self.flatten(value))
+
+    def unpack(self, memory: Any) -> Any:
+        """The value in a buffer. Its arrays share their memory with the original ones."""
+        return self.rebuild(iter(self.struct.unpack(memory)))
+
+    def at(self, address: int) -> Any:
+        return self.unpack(self.room.from_address(address))
+
+    def flatten(self, value: Any) -> Any:
+        return (self.kind(value),)
+
+    def rebuild(self, words: Iterator[Any]) -> Any:
+        return next(words)
+
+
+class _Array(Layout):
+    def __init__(self, dtype: np.dtype[Any], ndim: int) -> None:
+        numba_type = types.Array(from_dtype(dtype), ndim, "C")
+        super().__init__(np.ndarray, f"{dtype}[{ndim}]", "q" * (5 + 2 * ndim), numba_type)
+        self.dtype, self.ndim = dtype, ndim
+
+    def flatten(self, value: Any) -> Any:
+        if value.dtype != self.dtype or not value.flags.c_contiguous:
+            raise TypeError(f"compiled code wants a contiguous array of {self.dtype} here")
+        # The two zeros are the array's owners: none.
+        return (0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides)
+
+    def rebuild(self, words: Iterator[Any]) -> Any:
+        _, _, size, itemsize, data, *extents = (next(words) for _ in self.struct.format)
+        memory = (ctypes.c_char * (size * itemsize)).from_address(data)
+        return np.frombuffer(memory, self.dtype).reshape(extents[: self.ndim])
+
+
+class _Tuple(Layout):
+    def __init__(self, kind: type, parts: tuple[Layout, ...]) -> None:
+        super().__init__(
+            kind,
+            f"{kind.__module__}.{kind.__name__}{parts}",
+            "".join(part.struct.format for part in parts),
+            types.BaseTuple.from_types([part.numba_type for part in parts], kind),
+        )
+        self.parts = parts
+        self.classes = set().union({kind} - {tuple}, *(part.classes for part in parts))
+        self._flat = all(part is _FLOAT for part in parts)
+
+    def flatten(self, value: Any) -> Any:
+        if self._flat:
+            return value
+        return [w for part, v in zip(self.parts, value, strict=True) for w in part.flatten(v)]
+
+    def rebuild(self, words: Iterator[Any]) -> Any:
+        return tuple.__new__(self.kind, [part.rebuild(words) for part in self.parts])
+
+
+_FLOAT = Layout(float, "float", "d", types.float64)
+_INTEGER = Layout(int, "int", "q", types.int64)
+_array = functools.cache(_Array)
+_tuple = functools.cache(_Tuple)
+
+
+def layout_of(value: Any, declared: Any = None) -> Layout:
+    # A field declared float is one even when given `100`, or its class would be compiled twice.
+    if declared is float or isinstance(value, float):
+        return _FLOAT
+    if isinstance(value, tuple):
+        fields = _declared_types(type(value), len(value))
+        return _tuple(type(value), tuple(map(layout_of, value, fields)))
+    if isinstance(value, np.ndarray):
+        return _array(value.dtype, value.ndim)
+    if isinstance(value, int | np.integer | np.bool_):
+        return _INTEGER
+    raise TypeError(f"compiled code takes numbers, arrays and tuples, not {value!r}")
+
+
+@functools.cache
+def _declared_types(kind: type, length: int) -> list[Any]:
+    return list(getattr(kind, "__annotations__", {}).values()) or [None] * length

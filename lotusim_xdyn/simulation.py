@@ -1,0 +1,157 @@
+"""The public `Simulation`: load, step, run, change the weather."""
+
+import math
+import operator
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NoReturn
+
+import numpy as np
+
+from lotusim_xdyn.engine.engine import Engine
+from lotusim_xdyn.engine.recorder import Recorder
+from lotusim_xdyn.engine.scenario import Scenario
+from lotusim_xdyn.engine.variables import tidy
+from lotusim_xdyn.environment.current import ConstantCurrent
+from lotusim_xdyn.environment.models import WindModel
+from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.environment.wind import UniformWind
+from lotusim_xdyn.errors import hint, require
+from lotusim_xdyn.formats import scenario as scenarios
+from lotusim_xdyn.parameters import Array
+
+SEA_BLEND = 20.0  # s
+_CHUNK_SECONDS = 0.05  # compiled code does not see Ctrl-C, so it is left this often
+
+
+class Log(dict[str, Array]):
+    """Recorded columns, by xdyn's variable names: `log["t"]`, `log["psi(usv)"]`."""
+
+    def __missing__(self, name: str) -> Array | NoReturn:
+        for known, column in self.items():
+            if tidy(known) == tidy(name):
+                return column
+        raise KeyError(f"'{name}' was not recorded; {hint(name, self)}")
+
+
+class Simulation(Engine):
+    """Bodies in a sea, advanced in fixed steps. SI, NED and forward-starboard-down throughout."""
+
+    @classmethod
+    def load(
+        cls,
+        source: scenarios.Source | Scenario,
+        *,
+        sea_state: int | None = None,
+        seed: int = 0,
+        dt: float = 0.02,
+        solver: str = "rk4",
+        sea_state_table: str = "wmo",
+        waves_to_deg: float = 0.0,
+        start_time: float = 0.0,
+        assets: scenarios.PathLike | None = None,
+    ) -> "Simulation":
+        """From a bundled name, a path, a list of paths or a scenario already read.
+
+        A `sea_state`, 0 to 9, replaces the file's sea; `seed` and `waves_to_deg` go with it.
+        """
+        scenario = source if isinstance(source, Scenario) else scenarios.load_scenario(source, assets)
+        require(operator.index(seed) >= 0, f"a seed is 0 or more, not {seed}")
+        sea = None
+        if sea_state is not None and sea_state != -1:
+            sea = preset_sea(scenario, sea_state, waves_to_deg, seed, sea_state_table)
+        return cls(scenario, scenario.environment(sea), dt, solver, seed, start_time)
+
+    @property
+    def sea(self) -> Sea:
+        return self.environment.sea
+
+    def step(self, count: int = 1) -> None:
+        """Advance by whole steps."""
+        require(count >= 0, f"cannot take {count} steps")
+        goal = self.steps + count
+        if count == 1:
+            self.advance(1)
+        chunks = _Chunks()
+        while (left := goal - self.steps) > 0:
+            self.advance(chunks.next(left))
+
+    def run(self, duration: float, variables: Iterable[str] | None = None) -> Log:
+        """Advance, and return a row for now and one after each step.
+
+        By default: time, states, commands and extra outputs. `self.variables` has all the names.
+        """
+        if variables is None:
+            kinds = ("time", "state", "command", "extra")
+            variables = [name for name, v in self.variables.items() if v.kind in kinds]
+        recorder = self.recorder([variables] if isinstance(variables, str) else variables)
+        rows = np.concatenate([*self.stream(self.time + duration, recorder)])
+        return Log(zip((v.name for v in recorder.variables), rows.T, strict=True))
+
+    def stream(self, end: float, recorder: Recorder) -> Iterator[Array]:
+        """Advance to `end`, yielding blocks of rows. Those before an error come out before it."""
+        require(
+            self.time <= end < math.inf, f"cannot run from t = {self.time:g} s to t = {end:g} s"
+        )
+        chunks = _Chunks()
+        try:
+            while not self.has_reached(end):
+                self.advance(chunks.next(recorder.capacity), end, recorder)
+                yield recorder.take()
+            self.observe(recorder)
+        except (Exception, KeyboardInterrupt):
+            yield recorder.take()
+            raise
+        yield recorder.take()
+
+    def set_sea(self, sea: Sea, blend: float = SEA_BLEND) -> None:
+        """Change the sea, smoothly over `blend` seconds."""
+        require(0 <= blend < math.inf, f"a blend cannot last {blend} s")
+        blended = self.sea.blended_into(sea, self.time, blend)
+        self.environment = replace(self.environment, sea=blended)
+
+    def set_sea_state(
+        self, code: int, waves_to_deg: float = 0.0, table: str = "wmo", blend: float = SEA_BLEND
+    ) -> None:
+        """Change to a WMO sea state, or with −1 back to the file's sea."""
+        if code == -1:
+            self.set_sea(self.scenario.sea(), blend)
+        else:
+            self.set_sea(preset_sea(self.scenario, code, waves_to_deg, self.seed, table), blend)
+
+    def set_wind(self, speed: float, from_deg: float) -> None:
+        """Change the wind. It keeps the file's profile with height, if there is one."""
+        require(0 <= speed < math.inf and math.isfinite(from_deg), "a wind is finite and positive")
+        to = math.radians(from_deg + 180)
+        model = self.scenario.model(WindModel)
+        if not isinstance(model, UniformWind):
+            model = UniformWind(speed=0.0, direction_to=0.0)
+        wind = replace(model, speed=float(speed), direction_to=to).build()
+        self.environment = replace(self.environment, wind=wind)
+
+    def set_current(self, speed: float, to_deg: float) -> None:
+        """Change to a uniform current."""
+        require(0 <= speed < math.inf and math.isfinite(to_deg), "a current is finite and positive")
+        current = ConstantCurrent(speed=float(speed), direction_to=math.radians(to_deg)).build()
+        self.environment = replace(self.environment, current=current)
+
+
+def preset_sea(scenario: Scenario, code: int, waves_to_deg: float, seed: int, table: str) -> Sea:
+    require(math.isfinite(waves_to_deg), f"waves cannot go to {waves_to_deg}°")
+    direction = math.radians(waves_to_deg)
+    return scenarios.sea_state_table(table).sea(code, direction, seed, scenario.constants)
+
+
+class _Chunks:
+    """How many steps to take at a time. The choice never changes a result."""
+
+    def __init__(self) -> None:
+        self._steps, self._started = 1, math.inf
+
+    def next(self, most: int) -> int:
+        now = time.monotonic()
+        quick = 0 <= now - self._started < _CHUNK_SECONDS
+        self._steps = min(2 * self._steps if quick else max(self._steps // 2, 1), most)
+        self._started = now
+        return self._steps
