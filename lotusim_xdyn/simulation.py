@@ -5,7 +5,6 @@ import operator
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NoReturn
 
 import numpy as np
 
@@ -28,7 +27,7 @@ _CHUNK_SECONDS = 0.05  # compiled code does not see Ctrl-C, so it is left this o
 class Log(dict[str, Array]):
     """Recorded columns, by xdyn's variable names: `log["t"]`, `log["psi(usv)"]`."""
 
-    def __missing__(self, name: str) -> Array | NoReturn:
+    def __missing__(self, name: str) -> Array:
         for known, column in self.items():
             if tidy(known) == tidy(name):
                 return column
@@ -56,7 +55,9 @@ class Simulation(Engine):
 
         A `sea_state`, 0 to 9, replaces the file's sea; `seed` and `waves_to_deg` go with it.
         """
-        scenario = source if isinstance(source, Scenario) else scenarios.load_scenario(source, assets)
+        scenario = (
+            source if isinstance(source, Scenario) else scenarios.load_scenario(source, assets)
+        )
         require(operator.index(seed) >= 0, f"a seed is 0 or more, not {seed}")
         sea = None
         if sea_state is not None and sea_state != -1:

@@ -61,7 +61,10 @@ class Assembly:
         self.setup = _setup(vessel, name, start, shared, environment)
         self.parts = self.setup.parts
         self.environment = environment
-        self.state, self.slope, self.trial = self.setup.memory("state", STATES), *np.zeros((2, STATES))
+        self.state, self.slope, self.trial = (
+            self.setup.memory("state", STATES),
+            *np.zeros((2, STATES)),
+        )
         self.plan = self.setup.memory("sub-steps", 2)
         self.enabled = self.setup.memory("enabled", len(vessel.forces))
         self.enabled[:] = 1
@@ -108,7 +111,7 @@ class Assembly:
         return forces
 
     def _wire_commands(self) -> None:
-        """Orders are written first, then models may turn them into others, then actuators follow."""
+        """Orders are written first; models may turn them into others; then actuators follow."""
         for model in self.vessel.forces:
             if isinstance(model, ActuatorModel):
                 self._add_responses(model)
@@ -152,7 +155,7 @@ class Assembly:
         dynamics = Dynamics(
             inertia, self.inverse_mass, self.vessel.mass.added_coriolis,
             self.environment.sea.surface, self.environment.wind_link, self.environment.current_link,
-            *map(hooks, _HOOKS),
+            hooks("drive"), hooks("prepare"), hooks("wrench"), hooks("accept"), hooks("sense"),
             impose=bind(held, "impose", 0.0, state, name=BLOCKED) if held else NO_LINK,
             constrain=bind(held, "constrain", 0.0, state, state, name=BLOCKED) if held else NO_LINK,
             enabled=self.enabled, evaluated=self.parts.evaluated, wrenches=self.wrenches,

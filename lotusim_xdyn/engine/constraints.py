@@ -146,7 +146,7 @@ class Constraints(NamedTuple):
             response = self.coordinate_rates(state, self.responses[j])
             for i in range(6):
                 both = self.is_forced(i, t) and self.is_forced(j, t)
-                system[i, j] = _entry(response, i) if both else float(i == j)
+                system[i, j] = _entry(response, i) if both else (1.0 if i == j else 0.0)
             wanted = self.tables[j].derivatives(t)[order]
             system[j, 6] = wanted - _entry(now, j) if self.is_forced(j, t) else 0.0
         _solve(system)
@@ -176,7 +176,9 @@ def _curvature(state: Array) -> Wrench:
     angles = rotation.euler()
     roll, pitch, yaw = euler_rates(angles, spin)
     sin, cos = math.sin(angles.y), math.cos(angles.y)
-    angular = Vec3(pitch * (roll * sin + yaw) / cos, -roll * yaw * cos, pitch * (roll + yaw * sin) / cos)
+    angular = Vec3(
+        pitch * (roll * sin + yaw) / cos, -roll * yaw * cos, pitch * (roll + yaw * sin) / cos
+    )
     return Wrench(rotation @ spin.cross(velocity), angular)
 
 

@@ -163,7 +163,9 @@ class Engine:
         for body in self.bodies.values():
             for variable in body_variables(body.assembly):
                 found.setdefault(variable.name, variable)
-        return found | {v.name: v for v in signal_variables(self._shared.signals) if v.name not in found}
+        return found | {
+            v.name: v for v in signal_variables(self._shared.signals) if v.name not in found
+        }
 
     def recorder(self, names: Iterable[str]) -> Recorder:
         known, names = self.variables, list(names)
@@ -216,7 +218,9 @@ class Engine:
         self._clock[STALE] = 1
 
     def _set_clock(self, t: float) -> None:
-        require(abs(t) < 1e12 * self.dt, f"the time {t:g} s is too large for steps of {self.dt:g} s")
+        require(
+            abs(t) < 1e12 * self.dt, f"the time {t:g} s is too large for steps of {self.dt:g} s"
+        )
         self._clock[[TIME, ORIGIN, NEXT_CALL]], self._clock[STEPS] = t, 0
 
     def _build_controllers(self) -> list[Binding]:

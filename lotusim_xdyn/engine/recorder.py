@@ -32,8 +32,8 @@ class Recorder:
         self.link = self._record.link
 
     def take(self) -> Array:
-        rows = self._rows.values[: self._rows.count[0]].copy()
-        self._rows.count[0] = 0
+        rows = self._rows.values[: self._rows.filled[0]].copy()
+        self._rows.filled[0] = 0
         return rows
 
 
@@ -42,11 +42,11 @@ class Rows(NamedTuple):
     observers: Links
     taps: Taps
     values: Array
-    count: np.ndarray
+    filled: np.ndarray
 
     def record(self, t: float) -> None:
-        if self.count[0] == len(self.values):
+        if self.filled[0] == len(self.values):
             raise IndexError("the recorder is full")
         invoke_all(self.observers, (t,))
-        self.taps.gather(self.values[self.count[0]])
-        self.count[0] += 1
+        self.taps.gather(self.values[self.filled[0]])
+        self.filled[0] += 1

@@ -42,7 +42,7 @@ class Stiffness(NamedTuple):
         return math.exp(log_radius)
 
     def jacobian(self, t: float, state: Array, transposed: Array) -> None:
-        """From the smaller one-sided difference, so that a force's jump is not taken for a spring."""
+        """From the smaller one-sided difference, so that a jump is not taken for a spring."""
         nudged, here, ahead, behind = self.work[-4], self.work[-3], self.work[-2], self.work[-1]
         invoke(self.rate, (t, state, here), ())
         copy_state(state, nudged)
@@ -76,4 +76,6 @@ def looks_stiff(states: Array, rates: Array, i: int, weights: Array, frequency: 
         else:
             in_pose += apart
     # The small constant ignores round-off at rest.
-    return in_acceleration > frequency**2 * (0.6 * in_velocity + 0.3 * frequency**2 * in_pose + 1e-20)
+    return in_acceleration > frequency**2 * (
+        0.6 * in_velocity + 0.3 * frequency**2 * in_pose + 1e-20
+    )

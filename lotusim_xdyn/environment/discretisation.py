@@ -50,7 +50,9 @@ class Discretisation(Declared):
     def tiles(self) -> list[float]:
         return [*self.sizes, *filter(None, (self.first_size, self.second_size, self.third_size))]
 
-    def rays(self, spectrum: Spectrum, spreading: Spreading, seed: int | None, depth: float) -> Rays:
+    def rays(
+        self, spectrum: Spectrum, spreading: Spreading, seed: int | None, depth: float
+    ) -> Rays:
         nfreq = 1 if isinstance(spectrum, SingleFrequency) else self.n or self.nfreq or 1
         ndir = 1 if isinstance(spreading, SingleDirection) else self.n or self.ndir or 1
         count = nfreq * ndir * (len(self.tiles) if self.periodic else 1)

@@ -78,12 +78,14 @@ class Train(Declared):
 
     def placed(self, rays: Rays) -> Rays:
         delta, h = self.stretching.delta, self.stretching.h
-        rays = replace(rays, depth=self.depth or math.inf, stretching_depth=h, stretching_delta=delta)
+        rays = replace(
+            rays, depth=self.depth or math.inf, stretching_depth=h, stretching_delta=delta
+        )
         growth = rays.wavenumber[rays.amplitude != 0].max(initial=0) * 4 * math.sqrt(rays.variance)
         if growth * (delta if h else 1) > 6:
             log.warning(
-                "%s: the shortest waves' pressure grows e^%.0f-fold in a crest of Hs/2, which gives "
-                "false force spikes; use Wheeler stretching (delta: 0, h: the depth)",
+                "%s: the shortest waves' pressure grows e^%.0f-fold in a crest of Hs/2, which "
+                "gives false force spikes; use Wheeler stretching (delta: 0, h: the depth)",
                 self.where, growth / 2,
             )  # fmt: skip
         return rays
@@ -132,7 +134,7 @@ class ListedTrain(Train):
         source = self.file.content if self.file else vars(self.listed)
         columns = [source[name] for name in ("a", "omega", "psi", "k", "phase")]
         require(len(set(map(len, columns))) == 1, "a, psi, omega, k and phase differ in length")
-        rays = Rays(*columns)
+        rays = Rays(*columns)  # type: ignore[arg-type]
         require(np.all(rays.omega > 0), "every ray needs a positive omega")
         require(np.all(rays.wavenumber >= 0), "a ray has a negative k; turn its psi instead")
         expected = wavenumber(rays.omega, self.depth or math.inf)

@@ -9,7 +9,11 @@ from lotusim_xdyn.parameters import Array, Declared, Measured, key
 Signal = Array  # one number, `signal[0]`, shared between compiled code and Python
 
 # xdyn's key: our name, and how many SI units make one of ours.
-_PUBLIC = {"rpm": ("rpm", math.tau / 60), "beta": ("rudder_angle", 1.0), "P/D": ("pitch_ratio", 1.0)}
+_PUBLIC = {
+    "rpm": ("rpm", math.tau / 60),
+    "beta": ("rudder_angle", 1.0),
+    "P/D": ("pitch_ratio", 1.0),
+}
 
 
 def slug(name: str) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
 from lotusim_xdyn.forces.setup import Setup
-from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.hull.wetted import Wetted
+from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.vectors import NO_WRENCH, Wrench, force_at
 
 
@@ -28,7 +28,7 @@ class FroudeKrylov(NamedTuple):
     specific_weight: float
 
     def wrench(self, body: Body) -> Wrench:
-        count = self.wetted.count[0]
+        count = self.wetted.size()
         centroids = self.wetted.centroids.first(count)
         body.sea.cloud_head(centroids, body.position.x, body.position.y, body.t)
         total = NO_WRENCH

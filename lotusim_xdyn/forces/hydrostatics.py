@@ -6,8 +6,8 @@ from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.model import FORCES, ForceModel
 from lotusim_xdyn.forces.setup import Setup
-from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.hull.wetted import Wetted
+from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.vectors import ZERO, Wrench
 
 
@@ -60,7 +60,7 @@ class Hydrostatics(NamedTuple):
     def wrench(self, body: Body) -> Wrench:
         origin_depth, down = body.position.z - body.sea.level, body.down()
         force = moment = ZERO
-        for i in range(self.wetted.count[0]):
+        for i in range(self.wetted.size()):
             centroid, area, lean = self.wetted.polygon(i)
             depth = origin_depth + down.dot(centroid)
             arm = centroid * depth + lean if self.exact else centroid * depth

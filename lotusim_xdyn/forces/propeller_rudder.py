@@ -75,7 +75,9 @@ class Blade(NamedTuple):
         cos_attack = cos_angle * cos_flow + sin_angle * sin_flow
         aspect, reynolds = self.aspect, max(speed * self.chord / self.nu, _LEAST_REYNOLDS)
         c_lift = math.tau * aspect * (aspect + 1) / (aspect + 2) ** 2 * sin_attack
-        c_drag = 1.1 * c_lift**2 / (math.pi * aspect) + 2.5 * 0.075 / (math.log10(reynolds) - 2) ** 2
+        c_drag = (
+            1.1 * c_lift**2 / (math.pi * aspect) + 2.5 * 0.075 / (math.log10(reynolds) - 2) ** 2
+        )
         pressure_force = 0.5 * self.rho * area * speed**2
         lift = pressure_force * c_lift * cos_attack * self.lift_tuning
         drag = pressure_force * c_drag * self.drag_tuning

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lotusim_xdyn.errors import require
-from lotusim_xdyn.forces.commands import Signal
 from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.forces.commands import Signal
 from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.numerics.compiled import compiled

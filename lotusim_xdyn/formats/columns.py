@@ -40,7 +40,9 @@ class CsvColumns:
             raise InputError(f"{len(matches)} columns are named '{name}'; keep one", header)
         cells = [row[matches[0]] if matches[0] < len(row) else "" for _, row in self.rows]
         # "1,250" is a decimal or a thousand; another cell of the file may say which.
-        if (doubt := next(filter(_THOUSANDS.fullmatch, cells), None)) and not self._decimal_commas():
+        if (
+            doubt := next(filter(_THOUSANDS.fullmatch, cells), None)
+        ) and not self._decimal_commas():
             message = f"'{doubt}' in '{name}' is ambiguous; use a point, and no thousands separator"
             raise InputError(message, f"{self.path}:{self.rows[cells.index(doubt)][0]}")
         values = np.array([_number(cell) for cell in cells])

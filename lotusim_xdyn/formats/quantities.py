@@ -17,7 +17,9 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 def describe(node: Node) -> str:
     if isinstance(node.value, str):
         return f"'{node.value[:60]}'"
-    return {dict: "a mapping", list: "a list"}.get(type(node.value), "nothing")
+    if node.value is None:
+        return "nothing"
+    return "a list" if isinstance(node.value, list) else "a mapping"
 
 
 def text(node: Node) -> str:

@@ -45,7 +45,7 @@ class Field:
 
 
 @functools.cache
-def fields_of(declaration: type) -> list[Field]:
+def fields_of(declaration: Any) -> list[Field]:
     hints = typing.get_type_hints(declaration, include_extras=True)
     return [
         Field(f.name, f.metadata["key"], hints[f.name], f.default_factory is dataclasses.MISSING)
@@ -81,7 +81,7 @@ class Reader:
         if issubclass(kind, Chosen):
             kind, name = self._chosen(kind, given)  # type: ignore[assignment]
         where = f"{node.place}: {name}" if name else str(node.file)
-        fields, values = fields_of(kind), {}
+        fields, values = fields_of(typing.cast(Any, kind)), {}
         for field in fields:
             if found := _take(given, field.key):
                 values[field.attribute] = self.value(field.type, found[1], field.key, found[0])
@@ -118,7 +118,7 @@ class Reader:
         if origin is tuple:
             return tuple(self.value(arguments[0], item, key, name) for item in items(node))
         if origin is dict:
-            return self._mapping(*arguments, node, key)
+            return self._mapping(arguments[0], arguments[1], node, key)
         if origin is File:
             return self.files.named(text(node), arguments[0], node.file, f"{node.place}: {name}")
         return self.declaration(kind, node, name)
@@ -218,7 +218,7 @@ def _alternative(kinds: tuple[Any, ...], node: Node) -> Any:
     for kind in kinds:
         if get_origin(kind) is Literal and str(node.value).lower() in get_args(kind):
             return kind
-        if isinstance(kind, type) and issubclass(kind, Declared) and isinstance(node.value, dict):
+        if Declared in getattr(kind, "__mro__", ()) and isinstance(node.value, dict):
             names = {name for f in fields_of(kind) for name in (f.key.name, *f.key.aliases)}
             if names & node.value.keys():
                 return kind

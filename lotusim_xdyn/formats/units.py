@@ -54,7 +54,9 @@ tesla = [magnetic_field] = T
 """
 _MAX_LENGTH = 60
 _NAME = r"[^\W\d]+"
-_TOKENS = re.compile(rf"(?:{_NAME}|\d+(?:\.\d+)?(?:e-?\d+)?|\^\(?-?\d(?:\.\d+)?\)?(?![\d^])|[*/() ])+")
+_TOKENS = re.compile(
+    rf"(?:{_NAME}|\d+(?:\.\d+)?(?:e-?\d+)?|\^\(?-?\d(?:\.\d+)?\)?(?![\d^])|[*/() ])+"
+)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -72,7 +74,9 @@ def factor(unit: str, expected: str = ANY_UNIT) -> float:
 def _parse(unit: str) -> Any:
     if len(unit) > _MAX_LENGTH:
         raise InputError(f"a unit has at most {_MAX_LENGTH} characters")
-    text = unit.translate(str.maketrans({"°": "deg", "%": "percent", "²": "^2", "³": "^3", "·": "*"}))
+    text = unit.translate(
+        str.maketrans({"°": "deg", "%": "percent", "²": "^2", "³": "^3", "·": "*"})
+    )
     text = re.sub(r"(?<=[^\W\d])\.(?=[^\W\d])", "*", text.replace("**", "^"))  # N.m
     text = re.sub(rf"(?<![\d.\w])({_NAME})(-?\d)", r"\1^\2", text)  # kg m2, m s-1
     text = re.sub(r"\s*\^\s*", "^", text).strip() or "1"

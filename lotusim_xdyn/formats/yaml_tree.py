@@ -114,7 +114,8 @@ class _Builder:
             yield child
 
     def fill_mapping(self, node: Node, children: Iterator[Node]) -> None:
-        node.value = entries = {}
+        entries: dict[str, Node] = {}
+        node.value = entries
         merged = []
         for name, child in zip(children, children, strict=True):
             if not isinstance(name.value, str):

@@ -28,7 +28,9 @@ class Hull(NamedTuple):
 
 
 def hull_of(mesh: Mesh) -> Hull:
-    return Hull(mesh.vertices, mesh.facets.astype(np.uint32), np.ascontiguousarray(mesh.area_vectors))
+    return Hull(
+        mesh.vertices, mesh.facets.astype(np.uint32), np.ascontiguousarray(mesh.area_vectors)
+    )
 
 
 @compiled
@@ -47,7 +49,10 @@ class Wetted(NamedTuple):
     immersion: Array  # of each vertex
     centroids: Cloud  # of the wet polygons, with the mean elevation of their corners
     polygons: Array
-    count: np.ndarray  # how many polygons are wet
+    wet: np.ndarray  # how many polygons are wet
+
+    def size(self) -> int:
+        return int(self.wet[0])
 
     def polygon(self, i: int) -> Polygon:
         row = self.polygons[i]
@@ -88,7 +93,7 @@ class Wetted(NamedTuple):
             self.centroids.z[count] = position.z + offset.z
             self.centroids.elevation[count] = elevation
             count += 1
-        self.count[0] = count
+        self.wet[0] = count
 
     def at(self, vertex: int) -> Vec3:
         return vector_at(self.hull.vertices[vertex], 0)

@@ -1,0 +1,33 @@
+"""The `lotusim-xdyn` command."""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+
+from lotusim_xdyn import __version__
+from lotusim_xdyn.cli import tools
+from lotusim_xdyn.cli.reporting import reporting
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["node"]:  # ROS parses the rest
+        with reporting("lotusim-xdyn node"):
+            node = importlib.import_module("lotusim_xdyn.ros.node")
+        del sys.argv[1]
+        sys.exit(node.main())
+    parser = argparse.ArgumentParser(prog="lotusim-xdyn", description="A marine simulator's tools.")
+    parser.add_argument("--version", action="version", version=__version__)
+    choices = parser.add_subparsers(dest="tool", metavar="TOOL", required=True)
+    choices.add_parser("node", help="Run the ROS 2 node; it takes --ros-args.")
+    # Tools import the engine inside `run`, so listing them all costs nothing.
+    for found in pkgutil.iter_modules(tools.__path__):
+        tool = importlib.import_module(f"{tools.__name__}.{found.name}")
+        summary = (tool.__doc__ or "").partition("\n")[0]
+        own = choices.add_parser(found.name, help=summary, description=tool.__doc__)
+        own.add_argument("--debug", action="store_true", help="show the traceback of an error")
+        own.set_defaults(run=tool.run)
+        tool.add_arguments(own)
+    options = parser.parse_args()
+    with reporting(f"lotusim-xdyn {options.tool}", options.debug):
+        sys.exit(options.run(options))
