@@ -64,7 +64,9 @@ class Engine:
         solver: str = "rk4",
         seed: int = 0,
         start_time: float = 0.0,
+        notices: Notices | None = None,
     ) -> None:
+        """Engines that are given the same `notices` warn once between them."""
         require(0 < dt < math.inf, f"the time step must be positive, not {dt}")
         self.scenario, self.dt, self.solver, self.seed = scenario, float(dt), solver, seed
         self.bodies: dict[str, SimulatedBody] = {}
@@ -73,7 +75,7 @@ class Engine:
         self._set_clock(start_time)
         signals = Signals((*scenario.commands, *scenario.setpoints))
         self._shared = Conditions(
-            scenario.constants, self.dt, solver_named(solver), seed, signals, Notices()
+            scenario.constants, self.dt, solver_named(solver), seed, signals, notices or Notices()
         )
         # Controllers come first, since bodies read their outputs; so they read a copy of the state.
         self._control = ControllerSetup(start_time, self.dt, signals, *np.zeros((2, STATES)))
