@@ -75,8 +75,12 @@ def _wrench_variables(assembly: Assembly, wrench: ReportedWrench) -> Iterator[Va
         observers["NED"] = InNed(wrench.values, assembly.state, centre, np.zeros(6))
     if own := wrench.frame_name:
         observers.setdefault(own, InFrame(wrench.values, assembly.parts.frames[own], np.zeros(6)))
+    stored = {assembly.name: wrench.values}
+    if wrench.name in assembly.parts.in_moving_frames:
+        observers.setdefault(wrench.name, None)
+        stored.setdefault(wrench.name, assembly.parts.in_moving_frames[wrench.name])
     for frame, observer in observers.items():
-        values = observer.out if observer else wrench.values
+        values = observer.out if observer else stored[frame]
         for i, key in enumerate(COMPONENTS):
             owner = (assembly.name, wrench.name, frame)
             name = f"{key}({wrench.name},{assembly.name},{frame})"

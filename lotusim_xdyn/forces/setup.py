@@ -57,6 +57,7 @@ class Parts:
     commands: dict[str, Command] = field(default_factory=dict)
     outputs: dict[str, Output] = field(default_factory=dict)
     wrenches: list[ReportedWrench] = field(default_factory=list)
+    in_moving_frames: dict[str, Array] = field(default_factory=dict)  # wrenches, by model
     histories: list[History] = field(default_factory=list)
     added: list[tuple[str, Any]] = field(default_factory=list)  # with the name of their model
     wetted: Wetted | None = None
@@ -77,6 +78,7 @@ class Setup:
     filters: dict[Coordinate, Filter]
     notices: Notices
     parts: Parts
+    signal_names: frozenset[str] = frozenset()  # that the file's tables and controllers define
     name: str = ""  # of the model being built
     where: str = ""
 
@@ -91,6 +93,10 @@ class Setup:
         """Report the model's wrench in this frame too, under the model's name."""
         self.parts.frames.setdefault(self.name, frame)
         return frame
+
+    def own_moving_frame(self) -> Array:
+        """Room to `store` the wrench as seen in a frame that is not fixed to the body."""
+        return self.parts.in_moving_frames.setdefault(self.name, np.zeros(6))
 
     def command(self, key: str, unit: str = ANY_UNIT, default: float | None = None) -> Signal:
         """The model's command `key`, in SI. Without a default it starts at 0."""
