@@ -155,6 +155,7 @@ class Assembly:
         dynamics = Dynamics(
             inertia, self.inverse_mass, self.vessel.mass.added_coriolis,
             self.environment.sea.surface, self.environment.wind_link, self.environment.current_link,
+            self.environment.seabed_link,
             hooks("drive"), hooks("prepare"), hooks("wrench"), hooks("accept"), hooks("sense"),
             impose=bind(held, "impose", 0.0, state, name=BLOCKED) if held else NO_LINK,
             constrain=bind(held, "constrain", 0.0, state, state, name=BLOCKED) if held else NO_LINK,
@@ -203,4 +204,5 @@ def _setup(
         filters=vessel.filters,
         notices=shared.notices,
         parts=Parts(frames),
+        signal_names=frozenset(shared.signals.sources | Signals(vessel.commands).sources),
     )

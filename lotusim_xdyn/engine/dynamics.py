@@ -41,6 +41,7 @@ class Dynamics(NamedTuple):
     sea: Surface
     wind: Link
     current: Link
+    seabed: Link
     drivers: Links
     preparers: Links
     forces: Links
@@ -85,7 +86,9 @@ class Dynamics(NamedTuple):
         current = ZERO
         if self.current != NO_LINK:
             current = rotation.inverse(invoke(self.current, (position, t, self.sea), ZERO))
-        return Body(t, position, rotation, velocity, spin, current, state, self.sea, self.wind)
+        return Body(
+            t, position, rotation, velocity, spin, current, state, self.sea, self.wind, self.seabed
+        )
 
     def total_wrench(self, body: Body) -> Wrench:
         stashed = stash((body,))

@@ -12,6 +12,7 @@ from lotusim_xdyn.environment.models import (
     Constants,
     CurrentModel,
     EnvironmentModel,
+    SeabedModel,
     SeaModel,
     WindModel,
 )
@@ -97,7 +98,10 @@ class Scenario(Declared):
     convention: tuple[str, ...] = key("rotations convention", default=_CONVENTION)
     constants: Constants = key("environmental constants", default=Constants())
     models: tuple[EnvironmentModel, ...] = key(
-        "environment models", "", "At most one sea, one wind and one current", default=()
+        "environment models",
+        "",
+        "At most one sea, one wind, one current and one seabed",
+        default=(),
     )
     bodies: tuple[Vessel, ...] = key("bodies", default=())
     commands: tuple[Schedule, ...] = key("commands", default=())
@@ -111,7 +115,7 @@ class Scenario(Declared):
             self.convention == _CONVENTION,
             f"the only 'rotations convention' is [{', '.join(_CONVENTION)}]",
         )
-        for kind in (SeaModel, WindModel, CurrentModel):
+        for kind in (SeaModel, WindModel, CurrentModel, SeabedModel):
             for extra in [model for model in self.models if isinstance(model, kind)][1:]:
                 what = kind.__name__.removesuffix("Model").lower()
                 raise InputError(f"there is already a {what} model; keep one", extra.where)
@@ -126,8 +130,11 @@ class Scenario(Declared):
         return Sea(g=self.constants.g, rho=self.constants.rho, exists=False)
 
     def environment(self, sea: Sea | None = None) -> Environment:
-        """The file's wind and current, on its sea unless another is given."""
+        """The file's wind, current and seabed, with its sea unless another is given."""
         wind, current = self.model(WindModel), self.model(CurrentModel)
         with located(current.where if current else ""):
             flow = current.build() if current else None
-        return Environment(sea or self.sea(), wind.build() if wind else None, flow)
+        bottom = self.model(SeabedModel)
+        with located(bottom.where if bottom else ""):
+            seabed = bottom.seabed() if bottom else None
+        return Environment(sea or self.sea(), wind.build() if wind else None, flow, seabed)

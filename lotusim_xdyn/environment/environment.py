@@ -1,9 +1,10 @@
-"""The sea, the wind and the current that a body is in."""
+"""The sea, the wind, the current and the seabed around a body."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from lotusim_xdyn.environment.models import Current, Wind
+from lotusim_xdyn.environment.models import Current, Seabed, Wind
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.numerics.links import NO_LINK, Binding, Link
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
@@ -14,12 +15,21 @@ class Environment:
     sea: Sea
     wind: Wind | None = None
     current: Current | None = None
+    seabed: Seabed | None = None
 
     def wind_at(self, position_ned: Vec3, t: float) -> Vec3:
         return self._wind(position_ned, t) if self._wind else ZERO
 
     def current_at(self, position_ned: Vec3, t: float) -> Vec3:
         return self._current(position_ned, t, self.sea.surface) if self._current else ZERO
+
+    def seabed_depth(self, north: float, east: float) -> float:
+        """The seabed's z in NED. Infinite if there is none."""
+        return self._seabed(north, east) if self._seabed else math.inf
+
+    @property
+    def seabed_link(self) -> Link:
+        return self._seabed.link if self._seabed else NO_LINK
 
     @property
     def wind_link(self) -> Link:
@@ -28,6 +38,12 @@ class Environment:
     @property
     def current_link(self) -> Link:
         return self._current.link if self._current else NO_LINK
+
+    @cached_property
+    def _seabed(self) -> Binding | None:
+        if self.seabed is None:
+            return None
+        return Binding(self.seabed, "depth", (0.0, 0.0), 0.0, "the seabed")
 
     @cached_property
     def _wind(self) -> Binding | None:

@@ -11,6 +11,7 @@ from lotusim_xdyn.parameters import Chosen, Declared, Family, key
 SEAS = Family("seas", "model", "lotusim_xdyn.environment")
 WINDS = Family("winds", "model", "lotusim_xdyn.environment")
 CURRENTS = Family("currents", "model", "lotusim_xdyn.environment")
+SEABEDS = Family("seabeds", "model", "lotusim_xdyn.environment")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +34,22 @@ class Current(Protocol):
         """The water's velocity in NED. Above the surface, that just under it."""
 
 
+class Seabed(Protocol):
+    def depth(self, north: float, east: float) -> float:
+        """Its z in NED."""
+
+
 class EnvironmentModel(Chosen):
-    families = (SEAS, WINDS, CURRENTS)
+    families = (SEAS, WINDS, CURRENTS, SEABEDS)
 
 
 class SeaModel(EnvironmentModel):
     def build(self, constants: Constants) -> Sea:
+        raise NotImplementedError
+
+
+class SeabedModel(EnvironmentModel):
+    def seabed(self) -> Seabed:
         raise NotImplementedError
 
 

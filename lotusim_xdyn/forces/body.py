@@ -1,5 +1,6 @@
 """What a model is told at each evaluation."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ class Body(NamedTuple):
     states: Array  # the thirteen, in the order of `State`
     sea: Surface
     wind_link: Link
+    seabed_link: Link
 
     def down(self) -> Vec3:
         """The vertical, in body axes."""
@@ -53,9 +55,15 @@ class Body(NamedTuple):
             wind = invoke(self.wind_link, (self.in_ned(point), self.t), ZERO)
         return self.rotation.inverse(wind) - self.velocity_at(point)
 
+    def seabed_depth(self, north: float, east: float) -> float:
+        """The seabed's z in NED, at any place. Infinite if the scenario has no seabed."""
+        if self.seabed_link == NO_LINK:
+            return math.inf
+        return invoke(self.seabed_link, (north, east), 0.0)
+
 
 # Gives bindings the type of a body.
 EXAMPLE_BODY = Body(
     0.0, ZERO, SAME_FRAME.rotation, ZERO, ZERO, ZERO, np.zeros(STATES),
-    Surface(False, 0.0, NO_LINK, NO_LINK, NO_LINK, NO_LINK, NO_LINK), NO_LINK,
+    Surface(False, 0.0, NO_LINK, NO_LINK, NO_LINK, NO_LINK, NO_LINK), NO_LINK, NO_LINK,
 )  # fmt: skip

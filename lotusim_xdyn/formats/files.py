@@ -12,7 +12,7 @@ from lotusim_xdyn.parameters import File
 MAX_FILE_BYTES = 512 * 2**20
 
 # For each type that a `File` can hold, the module of this package whose `read(path)` gives it.
-_READERS = {"Mesh": "stl", "Columns": "columns"}
+_READERS = {"Mesh": "stl", "Columns": "columns", "DepthMap": "depth_image"}
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
