@@ -1,7 +1,9 @@
 """A whole input, read and validated, in SI. It never changes."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from lotusim_xdyn.engine.constraints import BlockedStates
 from lotusim_xdyn.engine.controllers import ControllerModel
@@ -109,6 +111,8 @@ class Scenario(Declared):
     controllers: tuple[ControllerModel, ...] = key("controllers", default=())
     outputs: tuple[OutputRequest, ...] = key("output", default=())
     text: str = field(default="", repr=False)  # the YAML that it was read from
+    sources: tuple[Path, ...] = field(default=(), repr=False)  # the files of that text
+    files: list[File[Any]] = field(default_factory=list, repr=False)  # those that it names
 
     def __post_init__(self) -> None:
         require(
@@ -119,6 +123,14 @@ class Scenario(Declared):
             for extra in [model for model in self.models if isinstance(model, kind)][1:]:
                 what = kind.__name__.removesuffix("Model").lower()
                 raise InputError(f"there is already a {what} model; keep one", extra.where)
+
+    def input_files(self) -> list[Path]:
+        """The YAML files, and those of the files that they name that exist."""
+        paths = list(self.sources)
+        for file in self.files:
+            with suppress(InputError):
+                paths.append(file.locate())
+        return paths
 
     def model(self, kind: type[M]) -> M | None:
         return next((model for model in self.models if isinstance(model, kind)), None)

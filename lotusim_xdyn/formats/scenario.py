@@ -52,8 +52,10 @@ def parse_scenario(texts: Sequence[tuple[Path, str]], assets: PathLike | None = 
     root = yaml_tree.parse(texts)
     if not root.value:
         raise InputError("is empty", str(root.file))
-    reader = Reader(Files(texts[0][0], assets))
-    return reader.declaration(Scenario, root, text=yaml_tree.join(texts))
+    files, sources = Files(texts[0][0], assets), tuple(path for path, _ in texts)
+    return Reader(files).declaration(
+        Scenario, root, text=yaml_tree.join(texts), sources=sources, files=files.named_files
+    )
 
 
 @functools.cache

@@ -1,0 +1,74 @@
+"""The flags that xdyn's commands share, and our tools with them."""
+
+import argparse
+import re
+import sys
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from lotusim_xdyn import __version__
+
+if TYPE_CHECKING:
+    from lotusim_xdyn.simulation import Simulation
+
+FILES_HELP = "YAML files, read as one in this order, or a bundled vessel's name"
+
+
+class DropInParser(argparse.ArgumentParser):
+    """Takes `files`, `assets_path` and `debug`, and has xdyn's exit codes."""
+
+    def __init__(self, program: str, description: str | None) -> None:
+        super().__init__(program, description=description)
+        add_scenario_flags(self)
+        self.add_argument("-d", "--debug", action="store_true", help="show an error's traceback")
+        self.add_argument("--version", action="version", version=__version__)
+
+    def parse(self, arguments: list[str] | None = None) -> argparse.Namespace:
+        arguments = sys.argv[1:] if arguments is None else arguments
+        if not arguments:
+            self.print_help()
+            self.exit()
+        options = self.parse_intermixed_args(
+            [re.sub("^(--yml=|-y(?=.))", "", a) for a in arguments]
+        )
+        if not options.files:
+            self.error("give a YAML file or a bundled vessel's name")
+        return options
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(1, f"{self.prog}: error: {message}\nSee '{self.prog} --help'.\n")
+
+
+def add_scenario_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help=FILES_HELP)
+    # It takes no value, so that files keep their order whether they follow it or not.
+    parser.add_argument("-y", "--yml", action="store_true", help="may come before any FILE")
+    parser.add_argument(
+        "--assets-path",
+        metavar="DIR",
+        help="where to look first for meshes and other files (default: $XDYN_ASSETS_PATH, "
+        "else the first file's folder)",
+    )
+
+
+def add_solver_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dt", type=float, required=True, metavar="SECONDS", help="time step")
+    parser.add_argument("-s", "--solver", default="rk4", help="euler, rk4 (default) or rkck")
+
+
+def add_sea_flags(parser: argparse.ArgumentParser) -> None:
+    sea = parser.add_argument_group("a preset sea, in place of the file's")
+    sea.add_argument("--sea-state", type=int, metavar="CODE", help="WMO code, 0 to 9")
+    sea.add_argument("--sea-state-table", default="wmo", metavar="NAME", help="wmo or lotusim")
+    sea.add_argument(
+        "--waves-to-deg", type=float, default=0.0, metavar="DEG", help="clockwise from north"
+    )
+    sea.add_argument("--seed", type=int, default=0, help="of its phases, and of sensor noise")
+
+
+def load(options: argparse.Namespace, **others: Any) -> "Simulation":
+    """The simulation that the flags above describe, whichever of them the command has."""
+    from lotusim_xdyn.simulation import Simulation
+
+    names = ("dt", "solver", "sea_state", "sea_state_table", "waves_to_deg", "seed")
+    given = {name: value for name, value in vars(options).items() if name in names}
+    return Simulation.load(options.files, assets=options.assets_path, **given | others)

@@ -1,0 +1,106 @@
+"""From the outputs that a file and a command line ask for, to rows written."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+
+from lotusim_xdyn.engine.scenario import OutputRequest
+from lotusim_xdyn.errors import InputError, hint, located, require
+from lotusim_xdyn.formats import hdf5_output, text_outputs
+from lotusim_xdyn.formats.destinations import check_destination
+from lotusim_xdyn.formats.outputs import Block, Output, Target, target_of
+from lotusim_xdyn.parameters import Array
+from lotusim_xdyn.simulation import Simulation
+
+# By format. `map` is xdyn's output to memory, which a command has no use for.
+OPENERS: dict[str, Callable[[Target], Output] | None] = {
+    "csv": text_outputs.csv_output,
+    "tsv": text_outputs.tsv_output,
+    "json": text_outputs.json_output,
+    "hdf5": hdf5_output.Hdf5Output,
+    "map": None,
+}
+_GRID_POINTS_AT_ONCE = 2**18
+
+
+def plan(sim: Simulation, requests: Iterable[OutputRequest], command_line: str) -> list[Target]:
+    """Check every request, touching no file. Those for the same file become one."""
+    targets: dict[object, Target] = {}
+    inputs = sim.scenario.input_files()
+    for request in requests:
+        with located(request.where):
+            kind = "hdf5" if request.format.lower() == "h5" else request.format.lower()
+            require(kind in OPENERS, f"there is no format '{kind}'; {hint(kind, OPENERS)}")
+            target = target_of(replace(request, format=kind), sim, command_line)
+            if OPENERS[kind] is None:
+                continue
+            if target.path:
+                check_destination(target.path, inputs)
+            place = _place(target)
+            targets[place] = _merged(targets[place], target) if place in targets else target
+            if kind == "hdf5":
+                hdf5_output.check(targets[place])
+    return [*targets.values()]
+
+
+def writes_to_terminal(targets: list[Target]) -> bool:
+    return sys.stdout.isatty() and any(_place(target) is None for target in targets)
+
+
+class Writers:
+    """One recorder for all the outputs, each of which takes its own columns."""
+
+    def __init__(self, sim: Simulation, targets: list[Target]) -> None:
+        self._grid = next((target.grid for target in targets if target.grid), None)
+        needs = self._grid.needs if self._grid else []
+        names = [variable.name for target in targets for variable in target.variables]
+        self._columns = {name: i for i, name in enumerate(dict.fromkeys([*names, *needs]))}
+        self._targets = targets
+        self._outputs: list[tuple[Output, list[int], bool]] = []
+        self.recorder = sim.recorder(self._columns)
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            # A connection may be refused, so files are truncated last.
+            for target in sorted(self._targets, key=lambda target: bool(target.path)):
+                opener = OPENERS[target.request.format]
+                assert opener
+                output = stack.enter_context(closing(opener(target)))
+                columns = [self._columns[variable.name] for variable in target.variables]
+                self._outputs.append((output, columns, bool(target.grid)))
+            yield
+
+    def write(self, rows: Array) -> None:
+        grid, waves = self._grid, None
+        most = _GRID_POINTS_AT_ONCE // (len(grid.x) * len(grid.y)) if grid else len(rows)
+        for start in range(0, len(rows), most := max(most, 1)):
+            part = rows[start : start + most]
+            if grid:
+                waves = grid.sample(part[:, [self._columns[name] for name in grid.needs]])
+            for output, columns, with_waves in self._outputs:
+                output.write(Block(part.take(columns, axis=1), waves if with_waves else None))
+
+
+def _place(target: Target) -> object:
+    """Equal for two names of one destination; None for the standard output."""
+    if target.request.format == "ws":
+        return target.request.address, target.request.port
+    if target.path and target.path.is_file():
+        return target.path.stat()[1:3]  # its inode and device
+    return target.path and os.path.realpath(target.path)
+
+
+def _merged(first: Target, second: Target) -> Target:
+    if first.request.format != second.request.format:
+        place = second.path or "the standard output"
+        raise InputError(f"{first.request.where} already writes {first.request.format} to {place}")
+    variables = {variable.name: variable for variable in first.variables + second.variables}
+    return replace(
+        first,
+        variables=[*variables.values()],
+        grid=first.grid or second.grid,
+        extras=first.extras | second.extras,
+    )

@@ -1,0 +1,154 @@
+"""Rows as CSV, TSV or JSON lines. Each number has the fewest digits that give it back exactly."""
+
+import base64
+import csv
+import io
+import os
+import stat
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import orjson
+
+from lotusim_xdyn.engine.wave_grid import WaveFrames
+from lotusim_xdyn.formats.outputs import Block, Target
+from lotusim_xdyn.parameters import Array
+
+FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet would run a name that starts so
+_GRID = b'"waves":{"nx":%d,"ny":%d,"xmin":%r,"xmax":%r,"ymin":%r,"ymax":%r,"z":"%b"}'
+
+
+class Sink(Protocol):
+    def write(self, lines: bytes) -> None:
+        """Take whole lines, each with its line feed."""
+
+    def close(self) -> None: ...
+
+
+class LineFile:
+    """A file, or the standard output. It is unbuffered, so a run that is killed loses nothing."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._name = str(path or "the standard output")
+        self._file = io.FileIO(path or sys.stdout.fileno(), "w", closefd=bool(path))
+
+    def write(self, lines: bytes) -> None:
+        done, descriptor = 0, self._file.fileno()
+        try:
+            while done < len(lines):
+                done += os.write(descriptor, memoryview(lines)[done:])
+        except OSError as error:
+            # Half a row would be read as a whole one, with a wrong last number.
+            unfinished = done - lines.rfind(b"\n", 0, done) - 1
+            if unfinished and stat.S_ISREG(os.fstat(descriptor).st_mode):
+                self._file.truncate(self._file.tell() - unfinished)
+            error.filename = self._name
+            raise
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class TextOutput:
+    def __init__(self, sink: Sink, encode: Callable[[Block], bytes], header: bytes = b"") -> None:
+        self._sink, self._encode, self._header = sink, encode, header
+        self.close = sink.close
+
+    def write(self, block: Block) -> None:
+        if self._header:
+            self._sink.write(self._header)
+            self._header = b""
+        self._sink.write(self._encode(block))
+
+
+def csv_output(target: Target) -> TextOutput:
+    header = table_header([v.name.replace(",", " ") for v in target.variables], ",")
+    return TextOutput(LineFile(target.path), lambda block: table_rows(block.rows, ","), header)
+
+
+def tsv_output(target: Target) -> TextOutput:
+    header = table_header([v.name for v in target.variables], "\t")
+    return TextOutput(LineFile(target.path), lambda block: table_rows(block.rows, "\t"), header)
+
+
+def json_output(target: Target, sink: Sink | None = None) -> TextOutput:
+    encode = JsonLines([variable.name for variable in target.variables], bool(target.grid))
+    return TextOutput(sink or LineFile(target.path), encode)
+
+
+def table_header(names: list[str], separator: str) -> bytes:
+    text = io.StringIO()
+    cells = [f"'{name}" if name.startswith(FORMULA_STARTS) else name for name in names]
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerow(cells)
+    return text.getvalue().encode()
+
+
+def table_rows(rows: Array, separator: str) -> bytes:
+    if not rows.size:
+        return b""
+    text = bytearray(_numbers(rows))
+    characters = np.frombuffer(text, np.uint8)
+    characters[-1] = ord(",")
+    commas = np.flatnonzero(characters == ord(","))
+    if separator != ",":
+        characters[commas] = ord(separator)
+    characters[commas[rows.shape[1] - 1 :: rows.shape[1]]] = ord("\n")
+    lines = bytes(memoryview(text)[1:])
+    return lines if np.isfinite(rows).all() else lines.replace(b"null", b"nan")
+
+
+class JsonLines:
+    """`a(b)` goes to `states[b][a]`, `a(m,b,f)` to `wrenches["m,b,f"][a]`, the rest to the top."""
+
+    def __init__(self, names: list[str], with_waves: bool) -> None:
+        tree: dict[str, Any] = {}
+        for column, name in sorted(enumerate(names), key=lambda item: item[1] != "t"):
+            *groups, leaf = json_path(name)
+            branch = tree
+            for group in groups:
+                branch = branch.setdefault(group, {})
+            branch[leaf] = column
+        self._order: list[int] = []
+        self._line = b"{%b}\n" % b",".join([*self._members(tree), *[b"%b"] * with_waves])
+
+    def __call__(self, block: Block) -> bytes:
+        count, width = len(block.rows), len(self._order)
+        cells = _numbers(block.rows.take(self._order, axis=1))[1:-1].split(b",")
+        if block.waves is None:
+            return self._line * count % tuple(cells[: count * width])
+        return b"".join(
+            self._line % (*cells[i * width : (i + 1) * width], _grid(block.waves, i))
+            for i in range(count)
+        )
+
+    def _members(self, branch: dict[str, Any]) -> list[bytes]:
+        members = []
+        for name, child in branch.items():
+            if isinstance(child, dict):
+                value = b"{%b}" % b",".join(self._members(child))
+            else:
+                value = b"%b"
+                self._order.append(child)
+            members.append(orjson.dumps(name).replace(b"%", b"%%") + b":" + value)
+        return members
+
+
+def json_path(name: str) -> tuple[str, ...]:
+    symbol, bracket, owner = name.partition("(")
+    if not (bracket and owner.endswith(")")):
+        # A signal may have any name, yet must not displace a group.
+        return (f"{name}()" if name in ("states", "wrenches", "waves") else name,)
+    return "wrenches" if "," in owner else "states", owner[:-1], symbol
+
+
+def _numbers(rows: Array) -> bytes:
+    return orjson.dumps(rows.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _grid(waves: WaveFrames, i: int) -> bytes:
+    bounds = (float(axis[i, end]) for axis in (waves.north, waves.east) for end in (0, -1))
+    heights = base64.b64encode(waves.z[i].astype("<f4", copy=False).tobytes("F"))
+    return _GRID % (*waves.z.shape[1:], *bounds, heights)
