@@ -45,6 +45,8 @@ class Follower(NamedTuple):
 
     def left(self, gap: float, elapsed: float) -> float:
         """What remains of a gap: it closes at the rate limit until the lag is the slower."""
+        if gap == 0:
+            return 0.0
         if self.rate_limit < math.inf and gap > self.rate_limit * self.lag:
             limited = min(gap / self.rate_limit - self.lag, elapsed)
             gap, elapsed = gap - self.rate_limit * limited, elapsed - limited
@@ -69,12 +71,11 @@ def follower(command: Command, response: Response, setup: Setup) -> Follower:
             measured.check(unit)
         return float(measured.values[0])
 
-    least = value(response.least, command.unit, -math.inf)
-    most = value(response.most, command.unit, math.inf)
+    least = max(value(response.least, command.unit, -math.inf), command.limits[0])
+    most = min(value(response.most, command.unit, math.inf), command.limits[1])
     require(least <= most, "'min' is above 'max'")
     rate_limit = value(response.rate_limit, f"({command.unit})/s", math.inf)
     command.limits = (least, most)
-    command.order = setup.memory(f"{command.key} order", 1)
-    command.order[0] = command.actual[0]
+    setup.part_order(command)
     memory = setup.memory(f"{command.key} response", 3)
     return Follower(command.order, command.actual, least, most, rate_limit, response.lag, memory)

@@ -17,7 +17,7 @@ from lotusim_xdyn.environment.environment import Environment
 from lotusim_xdyn.environment.models import Constants
 from lotusim_xdyn.errors import InputError, hint, located
 from lotusim_xdyn.forces.body import EXAMPLE_BODY
-from lotusim_xdyn.forces.commands import Command
+from lotusim_xdyn.forces.commands import Command, Response
 from lotusim_xdyn.forces.model import ActuatorModel
 from lotusim_xdyn.forces.setup import Parts, ReportedWrench, Setup
 from lotusim_xdyn.numerics.links import NO_LINK, Binding, Link, Links
@@ -121,6 +121,8 @@ class Assembly:
                 if source.measured and command.unit != ANY_UNIT:
                     source.measured.check(command.unit)
                 command.scheduled = True
+                for switch, own in command.switches:
+                    switch[0] = own
                 schedule = Scheduled(source.table, command.order, command.held)
                 self.parts.added.insert(0, (command.actuator, schedule))
 
@@ -129,12 +131,18 @@ class Assembly:
         for command in self.parts.commands.values():
             if command.actuator == model.name:
                 own |= {command.key: command, command.name: command}
+        responses = {c: Response() for c in own.values() if c.order is not c.actual}
         for key, response in model.response.items():
+            if key not in own:
+                message = f"'{model.name}' has no command '{key}'; {hint(key, own)}"
+                raise InputError(message, response.where)
+            responses[own[key]] = response
+        for command, response in responses.items():
+            # A command that a model turns into another one's order must be followed before that.
+            upstream = any(position for _, position in command.switches)
             with located(response.where):
-                if key not in own:
-                    raise InputError(f"'{model.name}' has no command '{key}'; {hint(key, own)}")
-                setup = self.setup.of(model.name, response.where)
-                setup.add(follower(own[key], response, setup))
+                part = follower(command, response, self.setup.of(model.name, response.where))
+            self.parts.added.insert(0 if upstream else len(self.parts.added), (model.name, part))
 
     def _bind(self) -> None:
         kept: list[Binding] = []
@@ -205,4 +213,5 @@ def _setup(
         notices=shared.notices,
         parts=Parts(frames),
         signal_names=frozenset(shared.signals.sources | Signals(vessel.commands).sources),
+        added_coriolis=vessel.mass.added_coriolis,
     )

@@ -88,9 +88,8 @@ class SimulatedBody:
                 raise InputError(f"'{self.name}' has no command '{signal}'; {valid}")
             _number(value, self.commands[signal])
         for signal, value in signals.items():
-            command = self.commands[signal]
-            if command.order[0] != value or not command.held[0]:
-                command.order[0], command.held[0], self._clock[STALE] = value, 1, 1
+            if self.commands[signal].take(value):
+                self._clock[STALE] = 1
 
     def find_command(self, actuator: str, name: str) -> Command:
         """By the actuator's name in the file or on topics, and the command's."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lotusim_xdyn.environment.surface import Surface
 from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.forces.coriolis import coriolis
 from lotusim_xdyn.forces.setup import Inertia
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.links import (
@@ -29,7 +30,7 @@ from lotusim_xdyn.numerics.state import (
     store_attitude,
     store_motion,
 )
-from lotusim_xdyn.numerics.vectors import NO_WRENCH, ZERO, Vec3, Wrench, product6, vector_at
+from lotusim_xdyn.numerics.vectors import NO_WRENCH, ZERO, Wrench, product6, vector_at
 from lotusim_xdyn.parameters import Array
 
 
@@ -111,17 +112,11 @@ class Dynamics(NamedTuple):
         """What writing the equations in turning axes adds to them."""
         centre, rigid_body, added = self.inertia
         velocity, spin = body.velocity_at(centre), body.angular_velocity
-        wrench = _coriolis(rigid_body, velocity, spin)
+        wrench = coriolis(rigid_body, velocity, spin)
         if self.current != NO_LINK:
             # The added mass resists acceleration through the water, and the current turns in
             # body axes.
             wrench = wrench + product6(added, body.current.cross(spin), ZERO)
         if self.added_coriolis:
-            wrench = wrench + _coriolis(added, velocity - body.current, spin)
+            wrench = wrench + coriolis(added, velocity - body.current, spin)
         return wrench.applied_at(centre)
-
-
-@compiled
-def _coriolis(mass: Array, velocity: Vec3, spin: Vec3) -> Wrench:
-    linear, angular = product6(mass, velocity, spin)
-    return Wrench(linear.cross(spin), linear.cross(velocity) + angular.cross(spin))

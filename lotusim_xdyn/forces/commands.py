@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lotusim_xdyn.parameters import Array, Declared, Measured, key
 
@@ -13,6 +13,7 @@ _PUBLIC = {
     "rpm": ("rpm", math.tau / 60),
     "beta": ("rudder_angle", 1.0),
     "P/D": ("pitch_ratio", 1.0),
+    "pwm": ("pwm", 1e-6),
 }
 
 
@@ -34,6 +35,23 @@ class Command:
     held: Signal  # 1 once a user's order has taken over from the file's
     scheduled: bool = False  # a table or a controller of the file drives it
     limits: tuple[float, float] = (-math.inf, math.inf)
+    # An actuator that takes rival commands has a switch, which says whose turn it is. These are
+    # the switches that an order of this command throws, and where to.
+    switches: list[tuple[Signal, float]] = field(default_factory=list)
+
+    def take(self, value: float) -> bool:
+        """Follow a user's order from now on. False if that changes nothing."""
+        settings = [(self.order, value), (self.held, 1.0), *self.switches]
+        if all(signal[0] == setting for signal, setting in settings):
+            return False
+        for signal, setting in settings:
+            signal[0] = setting
+        return True
+
+    @property
+    def overridden(self) -> bool:
+        """Whether rival commands have taken over all that this one drives."""
+        return bool(self.switches) and all(switch[0] != own for switch, own in self.switches)
 
     @property
     def signal(self) -> str:
@@ -52,7 +70,7 @@ class Command:
 
     @property
     def saturated(self) -> bool:
-        return not self.limits[0] <= self.order[0] <= self.limits[1]
+        return not (self.limits[0] <= self.order[0] <= self.limits[1] or self.overridden)
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,6 +61,7 @@ class Parts:
     histories: list[History] = field(default_factory=list)
     added: list[tuple[str, Any]] = field(default_factory=list)  # with the name of their model
     wetted: Wetted | None = None
+    shared: dict[str, Any] = field(default_factory=dict)  # what one model leaves for others
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Setup:
     notices: Notices
     parts: Parts
     signal_names: frozenset[str] = frozenset()  # that the file's tables and controllers define
+    added_coriolis: bool = False  # whether the equations of motion have C_A
     name: str = ""  # of the model being built
     where: str = ""
 
@@ -101,6 +103,17 @@ class Setup:
     def command(self, key: str, unit: str = ANY_UNIT, default: float | None = None) -> Signal:
         """The model's command `key`, in SI. Without a default it starts at 0."""
         return self._command(self.name, key, unit, default)
+
+    def whole_command(self, key: str, unit: str) -> Command:
+        """A command that starts at 0, for a model that sets its limits or its switches."""
+        self.command(key, unit, 0.0)
+        return self.parts.commands[f"{self.name}({key})"]
+
+    def part_order(self, command: Command) -> None:
+        """Keep the order apart from the actual value, which will follow it within its limits."""
+        if command.order is command.actual:
+            command.order = self.memory(f"{command.key} order", 1)
+            command.order[0] = command.actual[0]
 
     def signal(self, name: str) -> Signal:
         """A setpoint or a controller's output that has a plain name."""

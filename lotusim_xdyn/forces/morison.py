@@ -1,0 +1,135 @@
+"""The water's forces on a body that is small beside the waves.
+
+Source: Faltinsen, Sea Loads on Ships and Offshore Structures (1990), chapters 3 and 7.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.forces.coriolis import coriolis
+from lotusim_xdyn.forces.damping import signed_square
+from lotusim_xdyn.forces.immersion import Immersion, immersion, reach_of_waves
+from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
+from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, force_at, product6, vector_at
+from lotusim_xdyn.parameters import Array, Matrix6, key
+
+_NONE = np.zeros((6, 6))
+_INSTANT = 0.005  # s; half the span over which the water's velocity is differentiated
+
+
+def orbital_velocity(setup: Setup) -> Array:
+    """The waves' velocity at the body, in body axes: zero unless the body has a `morison`."""
+    return setup.parts.shared.setdefault("orbital velocity", np.zeros(3))
+
+
+@FORCES.member("morison")
+@dataclass(frozen=True, eq=False)
+class MorisonModel(ForceModel):
+    """(ρ·V + A)·a − D·ν − Q·(|ν|∘ν) − |u|·L·ν, at the hydrodynamic point.
+
+    a is the water's acceleration, A the added mass, and ν the velocity through the current and the
+    waves. The body's fins and rudders, and its added mass's Coriolis force, feel the same waves.
+    """
+
+    role = "damping"
+    linear: Matrix6 = key("linear", "", "D", default=_NONE)
+    quadratic: Matrix6 = key("quadratic", "", "Q", default=_NONE)
+    lift: Matrix6 = key("lift", "", "L: what grows with the forward speed", default=_NONE)
+    volume: float = key(
+        "volume", "m^3", "V; leave it out if the body has a Froude-Krylov model", default=0.0,
+        least=0,
+    )  # fmt: skip
+    height: float | None = key(
+        "height", "m", "The forces fade over it as the body leaves the water; by default, never",
+        default=None, above=0,
+    )  # fmt: skip
+    least_depth: float = key(
+        "least depth", "m", "Waves are felt this deep at least, as a hull evens out short ones",
+        default=0.0, least=0,
+    )  # fmt: skip
+
+    def review(self, others: list[ForceModel], setup: Setup) -> None:
+        if self.volume and any(other.role == "Froude-Krylov" for other in others):
+            setup.warn("with a 'volume' and a Froude-Krylov model, the waves' pressure acts twice")
+
+    def build(self, setup: Setup) -> Force:
+        point, velocity, rate = setup.hydrodynamic_point, orbital_velocity(setup), np.zeros(3)
+        setup.add(Waves(point, self.least_depth, reach_of_waves(setup.sea), velocity, rate))
+        return Morison(
+            self.linear, self.quadratic, self.lift, setup.constants.rho * self.volume,
+            setup.inertia.added, setup.inertia.centre, setup.added_coriolis,
+            immersion(point, self.height or 0.0, setup.sea), velocity, rate,
+        )  # fmt: skip
+
+
+@compiled
+class Waves(NamedTuple):
+    point: Vec3
+    least_depth: float
+    reach: float
+    velocity: Array  # in body axes, like the next
+    acceleration: Array
+
+    def prepare(self, body: Body) -> None:
+        velocity = acceleration = ZERO
+        x, y, z = body.in_ned(self.point)
+        if z < self.reach:
+            elevation = body.sea.elevation(x, y, body.t)
+            wet = Vec3(x, y, max(z, elevation + self.least_depth))
+            before = body.sea.orbital_velocity(wet, body.t - _INSTANT, elevation)
+            after = body.sea.orbital_velocity(wet, body.t + _INSTANT, elevation)
+            velocity = body.rotation.inverse((after + before) * 0.5)
+            acceleration = body.rotation.inverse((after - before) * (0.5 / _INSTANT))
+        velocity.store(self.velocity, 0)
+        acceleration.store(self.acceleration, 0)
+
+    def in_sea(self, sea: Sea) -> "Waves":
+        return self._replace(reach=reach_of_waves(sea))
+
+
+@compiled
+class Morison(NamedTuple):
+    linear: Array
+    quadratic: Array
+    lift: Array
+    displaced: float  # kg
+    added: Array
+    centre: Vec3  # of gravity, where the added mass is given
+    added_coriolis: bool
+    immersion: Immersion
+    orbital_velocity: Array
+    orbital_acceleration: Array
+
+    def wrench(self, body: Body) -> Wrench:
+        point, spin = self.immersion.centre, body.angular_velocity
+        orbital = vector_at(self.orbital_velocity, 0)
+        flow = body.velocity_at(point) - body.current - orbital
+        drag = (
+            product6(self.linear, flow, spin)
+            + product6(self.quadratic, signed_square(flow), signed_square(spin))
+            + product6(self.lift, flow, spin) * abs(flow.x)
+        )
+        total = -drag.applied_at(point)
+        if orbital != ZERO:
+            total = total + self.inertial(body, orbital)
+        return total * self.immersion.share(body) if self.immersion.height else total
+
+    def inertial(self, body: Body, orbital: Vec3) -> Wrench:
+        """The engine has the added mass move through the current; this adds the waves."""
+        spin, acceleration = body.angular_velocity, vector_at(self.orbital_acceleration, 0)
+        added = product6(self.added, acceleration + orbital.cross(spin), ZERO)
+        if self.added_coriolis:
+            flow = body.velocity_at(self.centre) - body.current
+            added = added + coriolis(self.added, flow - orbital, spin)
+            added = added + -coriolis(self.added, flow, spin)
+        pressure = force_at(self.immersion.centre, acceleration * self.displaced)
+        return added.applied_at(self.centre) + pressure
+
+    def in_sea(self, sea: Sea) -> "Morison":
+        return self._replace(immersion=self.immersion.in_sea(sea))

@@ -1,0 +1,34 @@
+"""What a propeller tells the rudder behind it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lotusim_xdyn.errors import hint, require
+from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.rotations import Frame
+from lotusim_xdyn.numerics.vectors import Vec3
+from lotusim_xdyn.parameters import Array
+
+
+@compiled
+class Disc(NamedTuple):
+    centre: Vec3
+    diameter: float
+    flow: Array  # the thrust and the advance speed, in this evaluation
+
+    def blow(self, thrust: float, advance_speed: float) -> None:
+        self.flow[0], self.flow[1] = thrust, advance_speed
+
+
+def disc(setup: Setup, frame: Frame, diameter: float) -> Disc:
+    """For the propeller being built, which must `blow` in each of its evaluations."""
+    discs = setup.parts.shared.setdefault("discs", {})
+    return discs.setdefault(setup.name, Disc(frame.origin, diameter, np.zeros(2)))
+
+
+def disc_named(setup: Setup, name: str) -> Disc:
+    discs = setup.parts.shared.get("discs", {})
+    require(name in discs, f"no propeller '{name}' is listed before this; {hint(name, discs)}")
+    return discs[name]

@@ -1,0 +1,91 @@
+"""Simple closed hulls, and the meshes of the bundled vessels. Axes: forward, starboard, down."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lotusim_xdyn.hull.mesh import Mesh
+from lotusim_xdyn.parameters import Array
+
+
+def loft(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Mesh:
+    """A symmetric solid from its starboard half. The coordinates broadcast to a row for each
+    section, from stern to bow, and in each row go from the keel round to the middle of the deck."""
+    points = np.stack(np.broadcast_arrays(x, y, z), axis=-1).astype(float)
+    ends = np.repeat(points[[0, -1], :1], points.shape[1], axis=1)  # fans from the keel close it
+    grid = np.concatenate([ends[:1], points, ends[1:]]).round(6) + 0.0
+    a, b, c, d = grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]
+    half = np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3)
+    half = half[half[:, :, 1].any(axis=1)]
+    return Mesh.from_triangles(np.concatenate([half, half[:, ::-1] * [1, -1, 1] + 0.0]))
+
+
+def joined(*solids: Mesh) -> Mesh:
+    """Solids that do not overlap, as one mesh."""
+    return Mesh.from_triangles(np.concatenate([solid.triangles for solid in solids]))
+
+
+def beside(solid: Mesh, y: float) -> Mesh:
+    """Two copies, this far to port and to starboard."""
+    return joined(*(Mesh(solid.vertices + np.array([0, s, 0]), solid.facets) for s in (-y, y)))
+
+
+def block(stern: float, bow: float, width: float, top: float, bottom: float) -> Mesh:
+    return loft([[stern], [bow]], np.array([0, 1, 1, 0]) * width / 2, [bottom, bottom, top, top])
+
+
+def chine_hull(sections: ArrayLike) -> Mesh:
+    """From rows of x, the keel's z, the chine's y and z, and the sheer's y and z."""
+    x, keel, chine_y, chine_z, sheer_y, sheer_z = np.array(sections, float).T
+    y = np.column_stack([0 * x, chine_y, sheer_y, 0 * x])
+    return loft(x[:, None], y, np.column_stack([keel, chine_z, sheer_z, sheer_z]))
+
+
+def revolved(x: ArrayLike, radius: ArrayLike, z: float = 0.0, sides: int = 12) -> Mesh:
+    """A solid of revolution about a line along x."""
+    angle, radii = np.linspace(0, np.pi, sides // 2 + 1), _column(radius)
+    return loft(_column(x), radii * np.sin(angle), z + radii * np.cos(angle))
+
+
+def wigley(stations: int = 21, waterlines: int = 6) -> Mesh:
+    """Journée's Wigley III, 3 m long, with upright sides above the waterline at z = 0."""
+    length, beam, draught, freeboard = 3.0, 0.3, 0.1875, 0.125
+    # Crowded at the ends and at the keel, where flat facets would cut off most volume.
+    along = _column(np.sin(np.linspace(-1, 1, stations) * 1.1) / np.sin(1.1))
+    down = np.linspace(1, 0, waterlines)
+    y = beam / 2 * (1 - along**2) * (1 + 0.2 * along**2) * np.append(1 - down**2, [1, 0])
+    return loft(along * length / 2, y, np.append(down * draught, [-freeboard, -freeboard]))
+
+
+def _column(values: ArrayLike) -> Array:
+    return np.array(values, float)[:, None]
+
+
+def _usv() -> Mesh:
+    hull = chine_hull([
+        (-2.3, 0.22, 0.22, 0.12, 0.27, -0.45),
+        (-1.2, 0.26, 0.23, 0.14, 0.28, -0.45),
+        (0.0, 0.27, 0.23, 0.14, 0.28, -0.45),
+        (1.1, 0.26, 0.19, 0.11, 0.27, -0.45),
+        (2.0, 0.18, 0.10, 0.03, 0.19, -0.50),
+        (2.7, -0.30, 0.0, -0.35, 0.0, -0.58),
+    ])  # fmt: skip
+    return joined(beside(hull, 1.0), block(-1.2, 1.1, 2.2, -0.6, -0.45))
+
+
+def _boat() -> Mesh:
+    hull = chine_hull([
+        (-3.6, 0.36, 1.10, 0.14, 1.22, -0.85),
+        (-2.3, 0.44, 1.16, 0.16, 1.28, -0.85),
+        (-0.9, 0.50, 1.18, 0.16, 1.30, -0.85),
+        (0.5, 0.54, 1.12, 0.13, 1.30, -0.85),
+        (1.8, 0.54, 0.88, 0.04, 1.18, -0.92),
+        (2.9, 0.44, 0.52, -0.10, 0.86, -1.02),
+        (3.8, 0.05, 0.16, -0.36, 0.42, -1.13),
+        (4.4, -1.10, 0.0, -1.15, 0.0, -1.20),
+    ])  # fmt: skip
+    return joined(hull, block(-1.4, 0.5, 1.7, -2.0, -0.85))
+
+
+BUNDLED: dict[str, Callable[[], Mesh]] = {"usv": _usv, "boat": _boat}
