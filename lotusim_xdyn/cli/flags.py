@@ -27,9 +27,9 @@ class DropInParser(argparse.ArgumentParser):
         if not arguments:
             self.print_help()
             self.exit()
-        options = self.parse_intermixed_args(
-            [re.sub("^(--yml=|-y(?=.))", "", a) for a in arguments]
-        )
+        # Files would lose their order if some were positional and some followed the flag.
+        plain = (re.sub("^(--yml=|-y)", "", a) for a in arguments if a not in ("-y", "--yml"))
+        options = self.parse_intermixed_args(list(plain))
         if not options.files:
             self.error("give a YAML file or a bundled vessel's name")
         return options
@@ -39,9 +39,10 @@ class DropInParser(argparse.ArgumentParser):
 
 
 def add_scenario_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help=FILES_HELP)
-    # It takes no value, so that files keep their order whether they follow it or not.
-    parser.add_argument("-y", "--yml", action="store_true", help="may come before any FILE")
+    parser.add_argument("files", nargs="*", action="extend", metavar="FILE", help=FILES_HELP)
+    parser.add_argument(
+        "-y", "--yml", nargs="+", action="extend", dest="files", metavar="FILE", help="the same"
+    )
     parser.add_argument(
         "--assets-path",
         metavar="DIR",

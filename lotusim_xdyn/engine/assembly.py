@@ -22,7 +22,7 @@ from lotusim_xdyn.forces.model import ActuatorModel
 from lotusim_xdyn.forces.setup import Parts, ReportedWrench, Setup
 from lotusim_xdyn.numerics.links import NO_LINK, Binding, Link, Links
 from lotusim_xdyn.numerics.notices import Notices
-from lotusim_xdyn.numerics.rotations import SAME_FRAME, frame, invert
+from lotusim_xdyn.numerics.rotations import frame
 from lotusim_xdyn.numerics.state import STATES, State
 from lotusim_xdyn.numerics.vectors import NO_WRENCH, ZERO
 from lotusim_xdyn.parameters import ANY_UNIT
@@ -195,19 +195,17 @@ class Assembly:
 def _setup(
     vessel: Vessel, name: str, start: State, shared: Conditions, environment: Environment
 ) -> Setup:
-    mesh_in_body = invert(vessel.body_in_mesh.placed())
-    frames = dict.fromkeys(("", "body", vessel.name), SAME_FRAME)
-    frames |= dict.fromkeys(("mesh", f"mesh({vessel.name})"), mesh_in_body)
+    frames = vessel.frames
     return Setup(
         body=name,
         constants=shared.constants,
         sea=environment.sea,
         dt=shared.dt,
         seed=shared.seed,
-        inertia=vessel.mass.inertia(vessel.mass.centre.among(frames).origin),
+        inertia=vessel.mass.inertia(vessel.centre_of_gravity),
         hydrodynamic_point=vessel.mass.hydrodynamic_point,
         mesh=vessel.mesh,
-        mesh_in_body=mesh_in_body,
+        mesh_in_body=frames["mesh"],
         body_in_ned=frame(start.position, start.attitude),
         filters=vessel.filters,
         notices=shared.notices,

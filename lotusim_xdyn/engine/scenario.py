@@ -24,7 +24,9 @@ from lotusim_xdyn.forces.filters import Coordinate, Filter
 from lotusim_xdyn.forces.model import ForceModel
 from lotusim_xdyn.forces.poses import Pose
 from lotusim_xdyn.hull.mesh import Mesh
+from lotusim_xdyn.numerics.rotations import SAME_FRAME, Frame, invert
 from lotusim_xdyn.numerics.state import State
+from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.parameters import Declared, File, key
 
 M = TypeVar("M", bound=EnvironmentModel)
@@ -74,6 +76,17 @@ class Vessel(Declared):
     @property
     def forces(self) -> tuple[ForceModel, ...]:
         return self.external + self.controlled
+
+    @property
+    def frames(self) -> dict[str, Frame]:
+        """By name, in the body frame."""
+        own = dict.fromkeys(("", "body", self.name), SAME_FRAME)
+        mesh_in_body = invert(self.body_in_mesh.placed())
+        return own | dict.fromkeys(("mesh", f"mesh({self.name})"), mesh_in_body)
+
+    @property
+    def centre_of_gravity(self) -> Vec3:
+        return self.mass.centre.among(self.frames).origin
 
     @property
     def initial_state(self) -> State:

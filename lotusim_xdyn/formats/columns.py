@@ -1,19 +1,33 @@
-"""Tables of numbers under a header, as spreadsheets save them."""
+"""Tables of numbers under a header, as programs write them and spreadsheets save them."""
 
 import csv
+import functools
+import itertools
+import math
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from lotusim_xdyn.errors import InputError, hint
-from lotusim_xdyn.formats.files import read_text
 from lotusim_xdyn.parameters import Array
 
-_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+MAX_LINE = 2**22  # characters
+_BATCH = 2**20  # characters; a file of any length is read in pieces of this size
 _PREAMBLE_LINES = 100
+_SPACE = " "  # as a delimiter: any run of white space
+_DELIMITERS = (";", "\t", ",", "|", _SPACE)
+# Thousands may be grouped, by spaces, apostrophes, commas or points.
+_NUMBER = re.compile(
+    r"[-+−]?(?:(?:\d++|\d{1,3}(?:[ '\u00a0\u202f\u2019]\d{3})++)(?:[.,]\d*+)?|[.,]\d++"
+    r"|\d{1,3}(?:,\d{3})++(?:\.\d*+)?|\d{1,3}(?:\.\d{3})++(?:,\d*+)?)(?:[eE][-+−]?\d++)?",
+    re.ASCII,
+)
+_AMBIGUOUS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_GAPS = ("", "nan", "-nan", "null", "na", "n/a", "#n/a", "inf", "-inf")
 
 Row = tuple[int, list[str]]  # with its line
 
@@ -21,9 +35,11 @@ Row = tuple[int, list[str]]  # with its line
 class CsvColumns:
     """Names match in any letter case. A column is converted only when it is asked for."""
 
-    def __init__(self, path: Path, header: Row, rows: list[Row]) -> None:
-        self.path, self.rows = path, rows
-        self.header_line, self.names = header
+    def __init__(self, path: Path, delimiter: str, header: Row, first: Row) -> None:
+        self.path, self.delimiter = path, delimiter
+        self.header_line, self._header = header
+        self.first_line, self.first_row = first
+        self.names = [self._header[0].lstrip("#% "), *self._header[1:]]
 
     def __contains__(self, name: str) -> bool:
         return bool(self._matches(name))
@@ -35,79 +51,165 @@ class CsvColumns:
         """With `gaps`, a cell that is empty or `nan` is NaN; otherwise it is an error."""
         matches, header = self._matches(name), f"{self.path}:{self.header_line}"
         if not matches:
-            raise InputError(f"there is no column '{name}'; {hint(name, self.names)}", header)
+            valid = hint(name, filter(None, self.names))
+            raise InputError(f"there is no column '{name}'; {valid}", header)
         if len(matches) > 1:
             raise InputError(f"{len(matches)} columns are named '{name}'; keep one", header)
-        cells = [row[matches[0]] if matches[0] < len(row) else "" for _, row in self.rows]
-        # "1,250" is a decimal or a thousand; another cell of the file may say which.
-        if (
-            doubt := next(filter(_THOUSANDS.fullmatch, cells), None)
-        ) and not self._decimal_commas():
-            message = f"'{doubt}' in '{name}' is ambiguous; use a point, and no thousands separator"
-            raise InputError(message, f"{self.path}:{self.rows[cells.index(doubt)][0]}")
-        values = np.array([_number(cell) for cell in cells])
-        for i in np.flatnonzero(~np.isfinite(values)):
-            if not (gaps and cells[i].lower() in ("", "nan")):
-                message = f"expected a number in '{name}', found '{cells[i][:40]}'"
-                raise InputError(message, f"{self.path}:{self.rows[i][0]}")
+        return self.columns(matches, gaps)[0]
+
+    def columns(
+        self, which: Sequence[int], gaps: bool = False, show: Callable[[float], None] | None = None
+    ) -> Array:
+        """Several at once, by position, a row for each. `show` is told the characters read."""
+        parts, done = [], 0
+        for line, lines in _batches(self.path, self.first_line):
+            parts.append(self._convert(line, lines, which, gaps).T)
+            done += sum(map(len, lines)) + len(lines)
+            if show:
+                show(done)
+        return np.concatenate([np.empty((len(which), 0)), *parts], axis=1)
+
+    def _convert(self, line: int, lines: list[str], which: Sequence[int], gaps: bool) -> Array:
+        """NumPy takes the lines that a program wrote. What it refuses is looked at cell by cell."""
+        separators = {text.count(self.delimiter) for text in lines}
+        plain = self.delimiter == "," or (self.delimiter == "\t" and "," not in lines[0])
+        if plain and separators == {len(self.names) - 1} and not any('"' in t for t in lines):
+            with suppress(ValueError):
+                values = np.loadtxt(
+                    lines, delimiter=self.delimiter, usecols=which, comments=None, ndmin=2
+                )
+                if np.isfinite(values).all() and not any(t.startswith("#") for t in lines):
+                    return values
+        rows = [
+            self._numbers(row, which, gaps)
+            for row in _rows(lines, self.delimiter, line, self.path)
+            if not row[1][0].startswith("#") or row[1][0].lower() in _GAPS
+            if _trimmed(row[1]) != _trimmed(self._header)
+        ]
+        return np.array(rows, float).reshape(len(rows), len(which))
+
+    def _numbers(self, row: Row, which: Sequence[int], gaps: bool) -> list[float]:
+        (line, cells), values = row, []
+        if any(cells[len(self.names) :]):
+            message = f"{len(_trimmed(cells))} values under {len(self.names)} names"
+            advice = "; is a comma both the separator and the decimal mark?"
+            raise InputError(message + advice * (self.delimiter == ","), f"{self.path}:{line}")
+        for i in which:
+            cell, problem = cells[i] if i < len(cells) else "", ""
+            if _AMBIGUOUS.fullmatch(cell) and not self._is_decimal_mark(cell[-4]):
+                problem = "is ambiguous; use a decimal point, and no thousands separator"
+            values.append(_number(cell))
+            if not (math.isfinite(values[-1]) or (gaps and cell.lower() in _GAPS)):
+                problem = "is not a number"
+            if problem:
+                message = f"'{cell[:40]}' in the column '{self.names[i]}' {problem}"
+                raise InputError(message, f"{self.path}:{line}")
         return values
+
+    def _is_decimal_mark(self, mark: str) -> bool:
+        """In "1,250" and "1.250" it may group thousands instead; other cells may say which."""
+        marks = self._decimal_marks
+        return marks == {","} if mark == "," else marks != {","}
+
+    @functools.cached_property
+    def _decimal_marks(self) -> set[str]:
+        line, lines = next(_batches(self.path, self.first_line))
+        cells = (c for _, row in _rows(lines, self.delimiter, line, self.path) for c in row)
+        sure = (c for c in cells if _NUMBER.fullmatch(c) and not _AMBIGUOUS.fullmatch(c))
+        return set(map(_decimal_mark, sure)) - {""}
 
     def _matches(self, name: str) -> list[int]:
         exact = [i for i, known in enumerate(self.names) if known == name]
-        return exact or [i for i, known in enumerate(self.names) if known.lower() == name.lower()]
-
-    def _decimal_commas(self) -> bool:
-        cells = (cell for _, row in self.rows for cell in row if "," in cell)
-        return any(_NUMBER.fullmatch(cell) and not _THOUSANDS.fullmatch(cell) for cell in cells)
+        return exact or [i for i, known in enumerate(self.names) if _same(known) == _same(name)]
 
 
 def read(path: Path) -> CsvColumns:
-    """The header is the last line above the first row of numbers; anything higher is a title."""
-    lines = read_text(path).splitlines()
-    try:
-        delimiter = max(";\t,| ", key=lambda candidate: _fit(lines, candidate))
-        rows = list(_rows(lines, delimiter))
-    except csv.Error as error:
-        raise InputError(f"is not a table: {error}", str(path)) from None
-    start = _first_numbers(rows[:_PREAMBLE_LINES])
-    if not start:
+    """The header is the last line of names above the numbers; anything higher is a title."""
+    lines = [*itertools.islice((t for _, some in _batches(path) for t in some), _PREAMBLE_LINES)]
+    layouts = []
+    for delimiter in _DELIMITERS:
+        with suppress(InputError):
+            if found := _layout([*_rows(lines, delimiter, 1, path)]):
+                layouts.append((delimiter, *found))
+    if not layouts:
         raise InputError("expected a header of names, then rows of numbers", str(path))
-    header = rows[start - 1]
-    data = [row for row in rows[start:] if not row[1][0].startswith("#") and row[1] != header[1]]
-    for line, cells in data:
-        if len(cells) > len(header[1]):
-            message = f"{len(cells)} values under {len(header[1])} names"
-            raise InputError(message, f"{path}:{line}")
-    header[1][0] = header[1][0].lstrip("# ")
-    return CsvColumns(path, header, data)
+    best = max(layouts, key=lambda layout: min(len(_trimmed(cells)) for _, cells in layout[1:]))
+    return CsvColumns(path, *best)
 
 
-def _rows(lines: list[str], delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield reader.line_num, cells
-
-
-def _first_numbers(rows: list[Row]) -> int | None:
-    """The first row with a number in it that is as wide as most of those are."""
+def _layout(rows: list[Row]) -> tuple[Row, Row] | None:
+    """The header, and the first row with a number that comes under one as wide as the data."""
     numeric = [i for i, (_, cells) in enumerate(rows) if any(map(_NUMBER.fullmatch, cells))]
-    widths = sorted(len(rows[i][1]) for i in numeric)
+    widths = sorted(len(_trimmed(rows[i][1])) for i in numeric)
     for i in numeric:
-        if i and i - 1 not in numeric and len(rows[i - 1][1]) >= widths[len(widths) // 2]:
-            return i
+        above = i - 1
+        while (
+            above > 0 and above - 1 not in numeric and _is_note(rows[above][1], rows[above - 1][1])
+        ):
+            above -= 1
+        if above >= 0 and above not in numeric:
+            names = rows[above][1]
+            if len(_trimmed(names)) >= min(widths[len(widths) // 2], 2):
+                return rows[above], rows[i]
     return None
 
 
-def _fit(lines: list[str], delimiter: str) -> int:
-    """How many columns this delimiter gives under a header."""
-    rows = list(_rows(lines[:_PREAMBLE_LINES], delimiter))
-    start = _first_numbers(rows)
-    return min(len(rows[start - 1][1]), len(rows[start][1])) if start else 0
+def _is_note(cells: list[str], above: list[str]) -> bool:
+    """Whether a line under the header is only a comment, or units in brackets."""
+    units = all(re.fullmatch(r"|\[.*\]|\(.*\)", cell) for cell in cells)
+    return units or (cells[0].startswith("#") and len(_trimmed(cells)) < len(_trimmed(above)))
+
+
+def _batches(path: Path, first: int = 1) -> Iterator[tuple[int, list[str]]]:
+    """Whole lines from the line `first` on, with the number of the first of each batch."""
+    line = 1
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            while text := file.read(_BATCH):
+                rest = file.readline(MAX_LINE)
+                if len(rest) == MAX_LINE:
+                    raise InputError(f"has a line of over {MAX_LINE:,} characters", str(path))
+                lines = (text + rest).removesuffix("\n").split("\n")
+                if wanted := lines[max(first - line, 0) :]:
+                    yield max(first, line), wanted
+                line += len(lines)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", str(path)) from None
+    except UnicodeDecodeError:
+        raise InputError("is not UTF-8 text; save it as UTF-8", str(path)) from None
+
+
+def _rows(lines: list[str], delimiter: str, first: int, path: Path) -> Iterator[Row]:
+    if delimiter == _SPACE:
+        lines = [re.sub(r"^#\s+", "#", " ".join(line.split())) for line in lines]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield first + reader.line_num - 1, cells
+    except csv.Error as error:
+        raise InputError(
+            f"is not a table: {error}", f"{path}:{first + reader.line_num - 1}"
+        ) from None
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max((i + 1 for i, cell in enumerate(cells) if cell), default=0)]
+
+
+def _same(name: str) -> str:
+    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
+
+
+def _decimal_mark(cell: str) -> str:
+    """The last point or comma, unless it is repeated."""
+    mark = max(".,", key=cell.rfind)
+    return mark if cell.count(mark) == 1 else ""
 
 
 def _number(cell: str) -> float:
-    return float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else np.nan
+    if not _NUMBER.fullmatch(cell):
+        return math.nan
+    mark = _decimal_mark(cell)
+    digits = re.sub(f"[^-+0-9eE{mark}]", "", cell.replace("−", "-"))
+    return float(digits.replace(",", "."))

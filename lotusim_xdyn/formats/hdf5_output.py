@@ -78,6 +78,8 @@ class Hdf5Output:
             self._file[name] = values
         driven_by = target.engine.driven_by
         self._series = [self._growing(address(v, driven_by), (0,)) for v in target.variables]
+        for dataset, variable in zip(self._series, target.variables, strict=True):
+            dataset.attrs["name"] = variable.name
         self._waves = []
         if target.grid:
             nx, ny = len(target.grid.x), len(target.grid.y)

@@ -1,0 +1,103 @@
+"""Print a hull's righting arm against its heel.
+
+It takes the first body's mass, centre of gravity and mesh, in calm water.
+"""
+
+import argparse
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lotusim_xdyn.cli import flags
+from lotusim_xdyn.cli.progress import progress_bar
+from lotusim_xdyn.errors import hint, located, require
+
+if TYPE_CHECKING:
+    from lotusim_xdyn.engine.scenario import Scenario
+    from lotusim_xdyn.studies.stability import Floating, FloatingHull
+
+MAX_ANGLES = 100_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_scenario_flags(parser)
+    parser.add_argument("-s", "--stl", type=Path, help="a mesh to use instead of the body's")
+    parser.add_argument("--dphi", type=float, default=5.0, metavar="DEG", help="step; default 5")
+    parser.add_argument(
+        "--phi_max", "--phi-max", type=float, default=90.0, metavar="DEG",
+        help="largest heel, to each side; default 90",
+    )  # fmt: skip
+    parser.add_argument("-c", "--csv", type=Path, metavar="FILE", help="write the table here")
+    parser.add_argument("--free-trim", action="store_true", help="let the hull trim as it heels")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw it: .png, .svg or .pdf")
+    parser.add_argument("--body", metavar="NAME", help="instead of the first")
+
+
+def run(options: argparse.Namespace) -> None:
+    from lotusim_xdyn.formats.destinations import check_destination
+    from lotusim_xdyn.formats.figures import check_picture
+    from lotusim_xdyn.formats.scenario import load_scenario
+
+    heels = _heels(options.dphi, options.phi_max)
+    scenario = load_scenario(options.files, options.assets_path)
+    inputs = [*scenario.input_files(), *filter(None, [options.stl])]
+    if options.csv:
+        check_destination(options.csv, inputs)
+    if options.plot:
+        check_picture(options.plot, inputs)
+        require(options.plot != options.csv, "--csv and --plot name the same file")
+    name, hull = _hull(scenario, options.body, options.stl)
+    curve: list[Floating] = []
+    with progress_bar(len(heels), "angles") as show:
+        for position in hull.gz_curve(map(math.radians, heels), options.free_trim):
+            curve.append(position)
+            show(len(curve))
+    if options.csv:
+        options.csv.write_text(_table(curve, ";", options.free_trim), "utf-8")
+    else:
+        print(_table(curve, "\t", options.free_trim), end="")
+    if options.plot:
+        gm = hull.particulars(hull.floating(0.0, None if options.free_trim else 0.0)).gm
+        title = f"{name}: righting arm, {'free to trim' if options.free_trim else 'at level trim'}"
+        _draw(curve, gm, title, options.plot)
+
+
+def _heels(step: float, most: float) -> list[float]:
+    """In degrees. Zero and both ends are among them."""
+    require(0 < step < math.inf, f"--dphi must be positive, not {step:g}")
+    require(0 <= most <= 360, f"--phi_max must be from 0 to 360 degrees, not {most:g}")
+    require(2 * most / step < MAX_ANGLES, f"--dphi {step:g} gives over {MAX_ANGLES:,} angles")
+    side = [*(i * step for i in range(math.ceil(most / step - 1e-9))), most]
+    return [-heel for heel in side[:0:-1]] + side
+
+
+def _hull(scenario: "Scenario", name: str | None, stl: Path | None) -> tuple[str, "FloatingHull"]:
+    from lotusim_xdyn.formats.stl import read
+    from lotusim_xdyn.studies.stability import FloatingHull
+
+    vessels = {vessel.name: vessel for vessel in scenario.bodies}
+    require(vessels, f"{scenario.where} has no 'bodies'")
+    name = name or next(iter(vessels))
+    require(name in vessels, f"there is no body '{name}'; {hint(name, vessels)}")
+    with located(str(stl)):
+        mesh = read(stl) if stl else None
+    return name, FloatingHull.of(vessels[name], scenario.constants.rho, mesh)
+
+
+def _table(curve: "list[Floating]", separator: str, with_trim: bool) -> str:
+    rows = [["Phi [deg]", "GZ(phi) [m]", "Theta [deg]"]]
+    for position in curve:
+        values = (math.degrees(position.heel), position.gz, math.degrees(position.trim))
+        rows.append([f"{round(value, 9) + 0.0:.12g}" for value in values])
+    return "".join(separator.join(row if with_trim else row[:2]) + "\n" for row in rows)
+
+
+def _draw(curve: "list[Floating]", gm: float, title: str, path: Path) -> None:
+    from lotusim_xdyn.formats.figures import drawing, save
+    from lotusim_xdyn.studies.stability_plot import draw_gz
+
+    with drawing(7, 4) as figure:
+        axes = figure.subplots()
+        draw_gz(axes, curve, gm)
+        axes.set_title(title)
+        save(figure, path)

@@ -1,0 +1,58 @@
+"""Draw a result file, ours or xdyn's.
+
+By default: the tracks, and one body's motions, commands and forces.
+"""
+
+import argparse
+from pathlib import Path
+
+from lotusim_xdyn.cli.progress import progress_bar
+from lotusim_xdyn.errors import require
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, help="CSV, TSV, JSON or HDF5")
+    parser.add_argument(
+        "variables", nargs="*", metavar="VARIABLE",
+        help="a panel for each: a name such as 'z(usv)', a symbol such as psi, or a pattern such "
+        "as 'Fx(*,NED)'",
+    )  # fmt: skip
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="PICTURE",
+        help=".png, .svg or .pdf; by default, the file's name followed by .png",
+    )  # fmt: skip
+    parser.add_argument("--show", action="store_true", help="open a window instead")
+    parser.add_argument("--list", action="store_true", help="print the names of the variables")
+    parser.add_argument("--body", metavar="NAME", help="the overview's; by default, the first")
+    parser.add_argument("--tstart", type=float, metavar="SECONDS", help="leave out what is earlier")
+    parser.add_argument("--tend", type=float, metavar="SECONDS", help="leave out what is later")
+
+
+def run(options: argparse.Namespace) -> None:
+    from lotusim_xdyn.formats import figures
+    from lotusim_xdyn.formats.results import read_results, read_waves, variables_in
+    from lotusim_xdyn.studies import results_plot
+
+    names = variables_in(options.file)
+    if options.list:
+        print(*names, sep="\n")
+        return
+    picture = options.output or (None if options.show else Path(f"{options.file}.png"))
+    if picture:
+        figures.check_picture(picture, [options.file])
+    if options.variables:
+        layout, waves = results_plot.chosen(names, options.variables), None
+    else:
+        layout, waves = results_plot.overview(names, options.body), read_waves(options.file)
+    require(layout.variables() or waves, f"{options.file} has nothing to draw")
+    wanted = list(dict.fromkeys(["t"] * ("t" in names) + layout.variables()))
+    with progress_bar(options.file.stat().st_size / 2**20, "MB read") as show:
+        results = read_results(options.file, wanted, lambda done: show(done / 2**20))
+    results = results.between(options.tstart, options.tend)
+    require(waves or len(results[wanted[0]]), f"{options.file} has no row to draw")
+    with figures.drawing(*results_plot.size_of(layout, bool(waves)), options.show) as figure:
+        figure.suptitle(options.file.name)
+        results_plot.draw(figure, layout, results, waves)
+        if picture:
+            figures.save(figure, picture)
+            print(picture)

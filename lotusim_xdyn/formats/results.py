@@ -1,0 +1,241 @@
+"""Reading a run's results back, ours or xdyn's, whatever their format."""
+
+import base64
+import logging
+import os
+import re
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from lotusim_xdyn.errors import InputError, hint, import_extra, located, require
+from lotusim_xdyn.formats import columns
+from lotusim_xdyn.parameters import Array
+
+log = logging.getLogger(__name__)
+
+Show = Callable[[float], None]  # is told how many bytes have been read
+
+_STATE = re.compile(r"(?:[xyzuvwpqr]|phi|theta|psi|q[rijk])(?:_filtered)?\(([^,]+)\)")
+_WRENCH = re.compile(r"[FM][xyz]\(.+\)")
+_XDYN_TSV_CELL = re.compile(r"-?\d\.\d{3}e[-+]\d+|")
+_LONGEST_JSON_LINE = 2**28  # bytes; the largest wave grid takes a third of that
+
+
+class Results(dict[str, Array]):
+    """Columns of equal length, by xdyn's names. A missing value is NaN."""
+
+    def __missing__(self, name: str) -> Array:
+        return self[matching(name, list(self))]
+
+    def between(self, start: float | None, end: float | None) -> "Results":
+        """The rows in a span of time, either end of which may be open."""
+        if start is None and end is None:
+            return self
+        t = self["t"]
+        kept = (t >= (-np.inf if start is None else start)) & (
+            t <= (np.inf if end is None else end)
+        )
+        return Results({name: values[kept] for name, values in self.items()})
+
+
+class Source(NamedTuple):
+    """A file whose header has been read."""
+
+    names: list[str]
+    read: Callable[[list[str], Show], Iterable[Array]]  # the columns of some of those names
+
+
+class WaveSnapshot(NamedTuple):
+    t: float
+    north: Array
+    east: Array
+    z: Array  # a row for each north; positive down
+
+
+def read_results(
+    path: str | os.PathLike[str], names: Iterable[str] | None = None, show: Show = lambda _: None
+) -> Results:
+    """Read a CSV, TSV, JSON or HDF5 file. With `names`, only those take time and memory."""
+    with _reading(Path(path)):
+        known, read = _open(Path(path))
+        chosen = known if names is None else [matching(name, known) for name in names]
+        return Results(zip(chosen, read(chosen, show) if chosen else (), strict=True))
+
+
+def variables_in(path: Path) -> list[str]:
+    with _reading(path):
+        return _open(path).names
+
+
+def read_waves(path: Path) -> WaveSnapshot | None:
+    """The first instant of the wave grid, if the file has one."""
+    opener = _OPENERS.get(path.suffix.lower())
+    with _reading(path):
+        if opener is _open_json:
+            first = next(_json_rows(path, lambda _: None))
+            if grid := first.get("waves"):
+                z = np.frombuffer(base64.b64decode(grid["z"]), "<f4").reshape(
+                    grid["ny"], grid["nx"]
+                )
+                x, y = (np.linspace(grid[f"{a}min"], grid[f"{a}max"], grid[f"n{a}"]) for a in "xy")
+                return WaveSnapshot(float(first.get("t", np.nan)), x, y, z.T.astype(float))
+        if opener is _open_hdf5:
+            with _hdf5(path) as file:
+                if (grid := file.get("outputs/waves")) and len(grid["t"]):
+                    return WaveSnapshot(grid["t"][0], grid["x"][0], grid["y"][0], grid["z"][..., 0])
+    return None
+
+
+def spelling(name: str) -> str:
+    """The same for a name as typed, as xdyn has it, and as a CSV header has it."""
+    return re.sub(r" ?([()]) ?", r"\1", " ".join(name.replace(",", " ").split()))
+
+
+def matching(name: str, names: list[str]) -> str:
+    for known in [name] if name in names else names:
+        if spelling(known) == spelling(name):
+            return known
+    raise InputError(f"there is no variable '{name}'; {hint(name, names)}")
+
+
+def bodies_in(names: list[str]) -> list[str]:
+    return list(dict.fromkeys(match[1] for match in map(_STATE.fullmatch, names) if match))
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    with located(str(path)):
+        require(path.exists(), "no such file")
+        try:
+            yield
+        except InputError:
+            raise
+        except (OSError, ValueError, TypeError, KeyError, RuntimeError, StopIteration) as error:
+            raise InputError(f"cannot be read as results: {error or 'it is empty'}") from error
+
+
+def _open(path: Path) -> Source:
+    return _OPENERS.get(path.suffix.lower(), _open_table)(path)
+
+
+def _open_table(path: Path) -> Source:
+    table = columns.read(path)
+    bodies = bodies_in(table.names)
+    names = [_with_commas(name.removeprefix("'"), bodies) for name in table.names]
+    if table.delimiter == "\t" and all(map(_XDYN_TSV_CELL.fullmatch, table.first_row)):
+        # xdyn writes the values of the states first, whatever the order of its header.
+        names.sort(key=lambda name: not _STATE.fullmatch(name))
+    return Source(
+        [name for name in dict.fromkeys(names) if name],
+        lambda chosen, show: table.columns([*map(names.index, chosen)], gaps=True, show=show),
+    )
+
+
+def _with_commas(name: str, bodies: list[str]) -> str:
+    """Put back those that CSV headers turn into spaces."""
+    if "," in name or _STATE.fullmatch(name):
+        return name
+    is_wrench = _WRENCH.fullmatch(name)
+    for body in map(re.escape, bodies):
+        frames = (f"{body}|NED", r"\2") if is_wrench else ()
+        patterns = [rf"(\w+)\((.+) ({body}) ({frame})\)" for frame in frames]
+        for pattern in (*patterns, rf"([^(]+)\((.+) ({body})\)"):
+            if match := re.fullmatch(pattern, name):
+                return f"{match[1]}({','.join(match.groups()[1:])})"
+    return ",".join(name.rsplit(" ", 2)) if is_wrench else name
+
+
+def _open_json(path: Path) -> Source:
+    first = next(_json_rows(path, lambda _: None))
+    places = {name: ("", "", name) for name, value in first.items() if not isinstance(value, dict)}
+    for group in ("states", "wrenches"):
+        for owner, values in dict(first.get(group, {})).items():
+            places |= {f"{symbol}({owner})": (group, owner, symbol) for symbol in values}
+
+    def read(chosen: list[str], show: Show) -> list[Array]:
+        series = [(*places[name], array("d")) for name in chosen]
+        for row in _json_rows(path, show):
+            for group, owner, symbol, values in series:
+                try:
+                    values.append(row[group][owner][symbol] if group else row[symbol])
+                except (KeyError, TypeError):
+                    values.append(np.nan)
+        return [np.frombuffer(values) for *_, values in series]
+
+    return Source(list(places), read)
+
+
+def _json_rows(path: Path, show: Show) -> Iterator[dict[str, Any]]:
+    with path.open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_JSON_LINE), b""), 1):
+            line = line.removeprefix(b"\xef\xbb\xbf")
+            if line.isspace():
+                continue
+            row = None
+            with suppress(orjson.JSONDecodeError):
+                row = orjson.loads(line)
+            if isinstance(row, dict):
+                yield row
+            elif line.endswith(b"\n") or number == 1 or file.read(1):
+                raise InputError("expected one JSON object on each line", f"{path}:{number}")
+            else:
+                log.warning("%s:%d: the last line is cut short, and left out", path, number)
+            if number % 4096 == 0:
+                show(file.tell())
+
+
+def _hdf5(path: Path) -> Any:
+    return import_extra("h5py", "hdf5").File(path, locking=False)
+
+
+def _open_hdf5(path: Path) -> Source:
+    addresses: dict[str, str] = {}
+
+    def note(address: str, node: Any) -> None:
+        series = getattr(node, "ndim", 0) == 1 and node.dtype.kind == "f"
+        if series and not address.startswith("waves/"):
+            addresses[str(node.attrs.get("name") or _name_at(address))] = node.name
+
+    def read(chosen: list[str], show: Show) -> list[Array]:
+        with _hdf5(path) as file:
+            datasets = [file[addresses[name]] for name in chosen]
+            length = min(map(len, datasets))
+            return [dataset[:length].astype(float, copy=False) for dataset in datasets]
+
+    with _hdf5(path) as file:
+        require("outputs" in file, "this HDF5 file has no group 'outputs'")
+        file["outputs"].visititems(note)
+    return Source(list(addresses), read)
+
+
+def _name_at(address: str) -> str:
+    """The name of a dataset in xdyn's files, which do not state it."""
+    match address.split("/"):
+        case ["states", body, *_, key]:
+            return f"{key.lower()}({body})"
+        case ["filtered_states", body, key]:
+            return f"{key.lower()}_filtered({body})"
+        case ["controllers", _, *signal]:
+            return "/".join(signal)
+        case ["efforts", _, model, "commands", *key]:
+            return f"{model}({'/'.join(key)})"
+        case ["efforts", body, model, frame, key]:
+            return f"{key}({model},{body},{frame})"
+        case ["efforts", body, model, key]:
+            return f"{key}({body})" if model == "GM" else f"{key}({model},{body})"
+    return address
+
+
+# By suffix. Any other file is taken for a table.
+_OPENERS: dict[str, Callable[[Path], Source]] = {
+    ".json": _open_json,
+    ".jsonl": _open_json,
+    ".h5": _open_hdf5,
+    ".hdf5": _open_hdf5,
+}
