@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lotusim_xdyn.environment.airy import airy
+from lotusim_xdyn.environment.airy_cloud import AirySea, airy_sea
 from lotusim_xdyn.environment.rays import MAX_COMPONENTS, Fade, Rays
-from lotusim_xdyn.environment.surface import Surface, cloud_for
+from lotusim_xdyn.environment.surface import Summation, Surface, cloud_for
 from lotusim_xdyn.errors import require
 from lotusim_xdyn.numerics.links import Binding
+from lotusim_xdyn.numerics.team import team
 from lotusim_xdyn.numerics.vectors import ZERO
 from lotusim_xdyn.parameters import Array
 
@@ -95,18 +96,22 @@ class Sea:
         """The handle for compiled code. It is valid while this sea is alive."""
         waves = self.kernels()
         at_point, in_cloud = (ZERO, 0.0, 0.0), (cloud_for(1), 0.0, 0.0, 0.0)
+        seconds = waves.seconds_per_point() if isinstance(waves, AirySea) else 0.0
+        self._sums = [
+            Binding(waves, method, in_cloud, (), "the sea")
+            for method in ("cloud_elevation", "cloud_head")
+        ]
         self._bindings = [
             Binding(waves, "elevation", (0.0, 0.0, 0.0), 0.0, "the sea"),
             Binding(waves, "head", at_point, 0.0, "the sea"),
             Binding(waves, "orbital_velocity", at_point, ZERO, "the sea"),
-            Binding(waves, "cloud_elevation", in_cloud, (), "the sea"),
-            Binding(waves, "cloud_head", in_cloud, (), "the sea"),
+            *(Binding(Summation(team(), s.link, seconds), "fill", in_cloud) for s in self._sums),
         ]
         return Surface(self.exists, float(self.level), *(b.link for b in self._bindings))
 
     def kernels(self) -> Any:
         """What answers the five queries of `Surface`. A sea computed elsewhere overrides this."""
-        return airy(self.trains, self.level, self.g)
+        return airy_sea(self.trains, self.level, self.g)
 
     def _sample(self, method: str, width: int, *coordinates: ArrayLike) -> Array:
         points = np.stack(np.broadcast_arrays(*coordinates), axis=-1, dtype=float)

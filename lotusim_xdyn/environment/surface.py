@@ -7,11 +7,14 @@ from numpy.typing import NDArray
 
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.links import Link, invoke
+from lotusim_xdyn.numerics.team import Counter, Team, counter
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
 from lotusim_xdyn.parameters import Array
 
 Singles = NDArray[np.float32]
 LANES = 16  # a cloud is evaluated in whole SIMD vectors
+BATCH = 64  # waves that are made ready at a time
+_BLOCK = 512  # points; a block stays in the nearest cache while every wave goes over it
 
 
 @compiled
@@ -23,19 +26,30 @@ class Cloud(NamedTuple):
     z: Singles  # NED
     elevation: Singles
     head: Singles  # dynamic pressure over ρg
-    stretched_z: Singles  # work space, like the next
+    stretched_z: Singles  # work space, like the rest
     partial_sum: Singles
+    scratch: Singles  # two batches for each block
+    claimed: Counter
 
     def first(self, count: int) -> "Cloud":
-        n = padded(count)
+        return self.part(slice(0, padded(count)), self.scratch)
+
+    def block(self, number: int) -> "Cloud":
+        """Empty beyond the last."""
+        points = slice(number * _BLOCK, (number + 1) * _BLOCK)
+        return self.part(points, self.scratch[2 * BATCH * number :])
+
+    def part(self, points: slice, scratch: Singles) -> "Cloud":
         return Cloud(
-            self.north[:n],
-            self.east[:n],
-            self.z[:n],
-            self.elevation[:n],
-            self.head[:n],
-            self.stretched_z[:n],
-            self.partial_sum[:n],
+            self.north[points],
+            self.east[points],
+            self.z[points],
+            self.elevation[points],
+            self.head[points],
+            self.stretched_z[points],
+            self.partial_sum[points],
+            scratch,
+            self.claimed,
         )
 
 
@@ -46,10 +60,25 @@ def padded(count: int) -> int:
 
 def cloud_for(count: int) -> Cloud:
     """Room for `count` points, each array on a cache line's boundary."""
-    words = len(Cloud._fields) * padded(count)
+    arrays = Cloud._fields.index("scratch")
+    words = arrays * padded(count)
     memory = np.zeros(words + LANES, np.float32)
     start = -memory.ctypes.data // memory.itemsize % LANES
-    return Cloud(*memory[start : start + words].reshape(len(Cloud._fields), -1))
+    scratch = np.zeros(2 * BATCH * -(-count // _BLOCK), np.float32)
+    return Cloud._make([*memory[start : start + words].reshape(arrays, -1), scratch, counter()])
+
+
+@compiled
+class Summation(NamedTuple):
+    """Runs a sea's query of a cloud, on several threads if that is long."""
+
+    team: Team
+    method: Link
+    seconds_per_point: float
+
+    def fill(self, cloud: Cloud, north: float, east: float, t: float) -> None:
+        cloud.claimed[0] = 0
+        self.team.run(self.method, (cloud, north, east, t), self.seconds_per_point * len(cloud.z))
 
 
 @compiled

@@ -24,13 +24,21 @@ class Hull(NamedTuple):
 
     vertices: Array  # (n, 3)
     facets: np.ndarray  # (m, 3), unsigned, which spares a sign check on each use
-    areas: Array  # (m, 3): each facet's outward normal times its area
+    shapes: Array  # a row each: centroid, outward normal times area, second moments (3 × 3)
+
+    def whole(self, facet: int, down: Vec3) -> "Polygon":
+        row = self.shapes[facet]
+        moments = Rotation(vector_at(row, 6), vector_at(row, 9), vector_at(row, 12))
+        return Polygon(vector_at(row, _CENTROID), vector_at(row, _AREA), moments @ down)
 
 
 def hull_of(mesh: Mesh) -> Hull:
-    return Hull(
-        mesh.vertices, mesh.facets.astype(np.uint32), np.ascontiguousarray(mesh.area_vectors)
-    )
+    triangles = mesh.triangles
+    centroids = triangles.mean(axis=1)
+    triangles -= centroids[:, None]
+    moments = np.einsum("fci,fcj->fij", triangles, triangles).reshape(-1, 9) / 12
+    shapes = np.ascontiguousarray(np.hstack([centroids, mesh.area_vectors, moments]))
+    return Hull(mesh.vertices, mesh.facets.astype(np.uint32), shapes)
 
 
 @compiled
@@ -74,9 +82,8 @@ class Wetted(NamedTuple):
             wet_i, wet_j, wet_k = immersion[i] > 0, immersion[j] > 0, immersion[k] > 0
             if not (wet_i or wet_j or wet_k):
                 continue
-            area = vector_at(self.hull.areas[f], 0)
+            polygon = self.hull.whole(f, down)
             if wet_i and wet_j and wet_k:
-                polygon = _triangle(self.at(i), self.at(j), self.at(k), area, down)
                 elevation = (corners.elevation[i] + corners.elevation[j] + corners.elevation[k]) / 3
             else:
                 # Turn the facet so that i is alone on its side of the surface.
@@ -84,7 +91,7 @@ class Wetted(NamedTuple):
                     i, j, k = j, k, i
                 elif wet_i == wet_j:
                     i, j, k = k, i, j
-                polygon, elevation = self.clipped(i, j, k, area, down)
+                polygon, elevation = self.clipped(i, j, k, polygon.area, down)
             row, offset = self.polygons[count], rotation @ polygon.centroid
             polygon.centroid.store(row, _CENTROID)
             polygon.area.store(row, _AREA)

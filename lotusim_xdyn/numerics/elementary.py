@@ -1,4 +1,4 @@
-"""A cosine and an exponential that SIMD loops can use, unlike those of the C library.
+"""A cosine, an arctangent and an exponential that SIMD loops can use, unlike those of the C library.
 
 Angles are in turns, so that range reduction is one subtraction. Each function serves single and
 double precision: the coefficients that it is given decide which.
@@ -20,12 +20,16 @@ def _fit(function: Callable[..., Any], degree: int, low: float, high: float, kin
     return tuple(map(kind, fitted.coef[::-1]))
 
 
-def _cos_of_square(square: Any) -> Any:
-    return np.cos(math.tau * np.sqrt(square))
+def _odd(function: Callable[..., Any]) -> Callable[..., Any]:
+    """f(x)/x as a function of x²."""
+    return lambda square: function(np.sqrt(square)) / np.sqrt(square)
 
 
-COS_SINGLE = _fit(_cos_of_square, 5, 0, 0.25, np.float32)  # error 1e-6
-COS_DOUBLE = _fit(_cos_of_square, 9, 0, 0.25, np.float64)  # error 1e-13
+_SINE = _odd(lambda turns: np.sin(math.tau * turns))
+# A quarter of a turn, and the sine up to there.
+COS_SINGLE = np.float32(0.25), _fit(_SINE, 3, 0, 1 / 16, np.float32)  # error 1e-6
+COS_DOUBLE = 0.25, _fit(_SINE, 6, 0, 1 / 16, np.float64)  # error 1e-13
+_ARCTANGENT = _fit(_odd(lambda x: np.arctan(x) / math.tau), 7, 0, 1, np.float32)  # error 1e-8
 _EXP2_SINGLE = _fit(np.exp2, 5, -0.5, 0.5, np.float32)  # relative error 2e-7
 _EXP2_DOUBLE = _fit(np.exp2, 10, -0.5, 0.5, np.float64)  # relative error 1e-14
 LOG2_E = 1 / math.log(2)
@@ -42,8 +46,26 @@ def _polynomial(coefficients: Any, x: Any) -> Any:
 @vectorised
 def cos_turns(turns: Any, coefficients: Any) -> Any:
     """cos(2π·turns), with `COS_SINGLE` for a float32 and `COS_DOUBLE` for a float64."""
-    rest = turns - np.rint(turns)
-    return _polynomial(coefficients, rest * rest)
+    quarter, sine = coefficients
+    rest = quarter - abs(turns - np.rint(turns))
+    return rest * _polynomial(sine, rest * rest)
+
+
+@vectorised
+def scaled_single(amplitude: np.float32) -> Any:
+    """Like `COS_SINGLE`, for a cosine of that amplitude: a product fewer in a loop."""
+    quarter, (a, b, c, d) = COS_SINGLE
+    return quarter, (amplitude * a, amplitude * b, amplitude * c, amplitude * d)
+
+
+@vectorised
+def angle_in_turns(y: np.float32, x: np.float32) -> Any:
+    """atan2(y, x)/2π."""
+    slope = min(abs(x), abs(y)) / max(abs(x), abs(y), np.float32(1e-30))
+    angle = slope * _polynomial(_ARCTANGENT, slope * slope)
+    angle = np.float32(0.25) - angle if abs(y) > abs(x) else angle
+    angle = np.float32(0.5) - angle if x < 0 else angle
+    return -angle if y < 0 else angle
 
 
 @vectorised
