@@ -11,6 +11,7 @@ import numpy as np
 from lotusim_xdyn.engine.assembly import FICTITIOUS, Assembly, Conditions
 from lotusim_xdyn.engine.body import SimulatedBody
 from lotusim_xdyn.engine.controllers import ControllerSetup
+from lotusim_xdyn.engine.fleet import NOBODY, fleet_of
 from lotusim_xdyn.engine.recorder import Recorder
 from lotusim_xdyn.engine.scenario import Scenario, Vessel
 from lotusim_xdyn.engine.signals import Signals
@@ -19,13 +20,11 @@ from lotusim_xdyn.engine.variables import Variable, body_variables, signal_varia
 from lotusim_xdyn.engine.world import (
     CLOCK_WORDS,
     NEXT_CALL,
-    NOBODY,
     ORIGIN,
     SAME_DATE,
     STALE,
     STEPS,
     TIME,
-    Fleet,
     World,
 )
 from lotusim_xdyn.environment.environment import Environment
@@ -256,11 +255,7 @@ class Engine:
     @cached_property
     def _world(self) -> World:
         bodies = [body.assembly for body in self.bodies.values()]
-        fleet = Fleet(
-            links_of([body.evaluate for body in bodies]),
-            links_of([body.attempt for body in bodies]),
-            links_of([body.accept for body in bodies]),
-        )
+        fleet, self._fleet_work = fleet_of(bodies)
         seen = (self._control.state, self._control.state_rate)
         first = (bodies[0].state, bodies[0].slope) if bodies else seen
         return World(self.dt, self._clock, fleet, links_of(self._controllers), first, seen)

@@ -3,38 +3,16 @@
 import math
 from typing import NamedTuple
 
+from lotusim_xdyn.engine.fleet import NOBODY, Fleet
 from lotusim_xdyn.numerics.compiled import compiled
-from lotusim_xdyn.numerics.links import NO_LINK, Link, Links, invoke, invoke_all
+from lotusim_xdyn.numerics.links import NO_LINK, Link, Links, invoke
 from lotusim_xdyn.numerics.state import copy_state
 from lotusim_xdyn.parameters import Array
 
 # The clock: time is ORIGIN + STEPS·dt, except at a stop between two steps.
 TIME, ORIGIN, STEPS, NEXT_CALL, STALE, CLOCK_WORDS = range(6)
-NOBODY = -1
 SAME_DATE = 1e-6  # of a step
 _CALL_SLACK = 0.01  # of a step: a controller's call this near a step is made on it
-
-
-@compiled
-class Fleet(NamedTuple):
-    """The bodies' steppers. Bodies are independent, so their order changes nothing."""
-
-    evaluators: Links
-    attempters: Links
-    acceptors: Links
-
-    def evaluate(self, t: float) -> None:
-        invoke_all(self.evaluators, (t,))
-
-    def attempt(self, t: float, dt: float) -> int:
-        """The first body that diverges, or NOBODY."""
-        for i in range(len(self.attempters)):
-            if not invoke(self.attempters[i], (t, dt), 0):
-                return i
-        return NOBODY
-
-    def accept(self, t: float, dt: float) -> None:
-        invoke_all(self.acceptors, (t, dt))
 
 
 @compiled

@@ -7,7 +7,7 @@ sinusoid in space, which halves the work on a grid of directions.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -112,7 +112,7 @@ def _merge(
     """For a batch of pairs, the amplitudes and then the phases of their sums at (x, y)."""
     start = np.uint64(first)  # unsigned, or the check for negative indices would prevent SIMD
     for i in range(np.uint64(min(BATCH, len(forth.amplitude) - first))):
-        n = start + i
+        n: Any = start + i
         ahead, behind = _reduced(forth.turns(n, x, y, t)), _reduced(-back.turns(n, x, y, t))
         a, b = np.float32(forth.amplitude[n]), np.float32(back.amplitude[n])
         cos = a * cos_turns(ahead, COS_SINGLE) + b * cos_turns(behind, COS_SINGLE)

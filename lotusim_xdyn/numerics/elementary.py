@@ -1,4 +1,4 @@
-"""A cosine, an arctangent and an exponential that SIMD loops can use, unlike those of the C library.
+"""A cosine, an arctangent and an exponential that SIMD loops can use, unlike the C library's.
 
 Angles are in turns, so that range reduction is one subtraction. Each function serves single and
 double precision: the coefficients that it is given decide which.

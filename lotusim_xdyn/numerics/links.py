@@ -41,6 +41,7 @@ log = logging.getLogger(__name__)
 # failed = entry(link, arguments, result)
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)
 _bindings: "weakref.WeakValueDictionary[Link, Binding]" = weakref.WeakValueDictionary()
+_in_python: "weakref.WeakSet[Binding]" = weakref.WeakSet()
 _failures: dict[int, BaseException] = {}  # by thread: an exception cannot cross compiled code
 _compiling = threading.Lock()
 
@@ -67,6 +68,8 @@ class Binding:
         self._block = np.frombuffer(struct.pack("qq", address, _INTERPRET_ADDRESS) + fields, "b")
         self.link: Link = self._block.ctypes.data
         _bindings[self.link] = self
+        if label and self._native is None:
+            _in_python.add(self)
 
     def __call__(self, *arguments: Any) -> Any:
         if self._native is None:
@@ -98,6 +101,11 @@ class Binding:
 
 def links_of(bindings: list[Binding]) -> Links:
     return np.array([binding.link for binding in bindings], np.int64)
+
+
+def any_in_python() -> bool:
+    """Whether any model of this process, which is what has a label, is not compiled."""
+    return bool(_in_python)
 
 
 def stash(arguments: tuple[Any, ...]) -> Any:
