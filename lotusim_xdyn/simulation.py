@@ -5,19 +5,21 @@ import operator
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from lotusim_xdyn.engine.engine import Engine
+from lotusim_xdyn.engine.engine import Engine, Snapshot
 from lotusim_xdyn.engine.recorder import Recorder
 from lotusim_xdyn.engine.scenario import Scenario
 from lotusim_xdyn.engine.variables import tidy
-from lotusim_xdyn.environment.current import ConstantCurrent
-from lotusim_xdyn.environment.models import WindModel
+from lotusim_xdyn.engine.weather import file_weather, with_current, with_wind
+from lotusim_xdyn.engine.world import ORIGIN
 from lotusim_xdyn.environment.sea import Sea
-from lotusim_xdyn.environment.wind import UniformWind
 from lotusim_xdyn.errors import hint, require
 from lotusim_xdyn.formats import scenario as scenarios
+from lotusim_xdyn.formats import snapshot as snapshots
 from lotusim_xdyn.parameters import Array
 
 SEA_BLEND = 20.0  # s
@@ -36,6 +38,10 @@ class Log(dict[str, Array]):
 
 class Simulation(Engine):
     """Bodies in a sea, advanced in fixed steps. SI, NED and forward-starboard-down throughout."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._start = self.snapshot()
 
     @classmethod
     def load(
@@ -62,7 +68,32 @@ class Simulation(Engine):
         sea = None
         if sea_state is not None and sea_state != -1:
             sea = preset_sea(scenario, sea_state, waves_to_deg, seed, sea_state_table)
-        return cls(scenario, scenario.environment(sea), dt, solver, seed, start_time)
+        return cls(scenario, file_weather(scenario, sea), dt, solver, seed, start_time)
+
+    @classmethod
+    def resume(cls, snapshot: Snapshot | scenarios.PathLike) -> "Simulation":
+        """A new simulation that goes on from a snapshot, or from its file and nothing else."""
+        if not isinstance(snapshot, Snapshot):
+            snapshot = snapshots.read(Path(snapshot).expanduser())
+        settings = (snapshot.dt, snapshot.solver, snapshot.seed, float(snapshot.clock[ORIGIN]))
+        simulation = cls(snapshot.scenario, snapshot.environment, *settings)
+        simulation.restore(snapshot)
+        simulation._start = snapshot
+        return simulation
+
+    def save(self, path: scenarios.PathLike) -> None:
+        """Write a snapshot to a file, with the scenario and all its files."""
+        snapshots.write(self.snapshot(), Path(path).expanduser())
+
+    def restore(self, snapshot: Snapshot | scenarios.PathLike) -> None:
+        """Go back to a snapshot of this scenario, or to a file that `save` wrote."""
+        if not isinstance(snapshot, Snapshot):
+            snapshot = snapshots.read(Path(snapshot).expanduser(), self.scenario)
+        super().restore(snapshot)
+
+    def reset(self) -> None:
+        """Go back to the start: the time, the bodies, their commands and noise, and the weather."""
+        self.restore(self._start)
 
     @property
     def sea(self) -> Sea:
@@ -81,7 +112,7 @@ class Simulation(Engine):
     def run(self, duration: float, variables: Iterable[str] | None = None) -> Log:
         """Advance, and return a row for now and one after each step.
 
-        By default: time, states, commands and extra outputs. `self.variables` has all the names.
+        By default: time, states, commands, sensors and extra outputs. See `self.variables`.
         """
         if variables is None:
             kinds = ("time", "state", "command", "extra")
@@ -123,19 +154,11 @@ class Simulation(Engine):
 
     def set_wind(self, speed: float, from_deg: float) -> None:
         """Change the wind. It keeps the file's profile with height, if there is one."""
-        require(0 <= speed < math.inf and math.isfinite(from_deg), "a wind is finite and positive")
-        to = math.radians(from_deg + 180)
-        model = self.scenario.model(WindModel)
-        if not isinstance(model, UniformWind):
-            model = UniformWind(speed=0.0, direction_to=0.0)
-        wind = replace(model, speed=float(speed), direction_to=to).build()
-        self.environment = replace(self.environment, wind=wind)
+        self.environment = with_wind(self.environment, self.scenario, speed, from_deg)
 
     def set_current(self, speed: float, to_deg: float) -> None:
         """Change to a uniform current."""
-        require(0 <= speed < math.inf and math.isfinite(to_deg), "a current is finite and positive")
-        current = ConstantCurrent(speed=float(speed), direction_to=math.radians(to_deg)).build()
-        self.environment = replace(self.environment, current=current)
+        self.environment = with_current(self.environment, speed, to_deg)
 
 
 def preset_sea(scenario: Scenario, code: int, waves_to_deg: float, seed: int, table: str) -> Sea:

@@ -17,15 +17,16 @@ from lotusim_xdyn.environment.environment import Environment
 from lotusim_xdyn.environment.models import Constants
 from lotusim_xdyn.errors import InputError, hint, located
 from lotusim_xdyn.forces.body import EXAMPLE_BODY
-from lotusim_xdyn.forces.commands import Command, Response
+from lotusim_xdyn.forces.commands import Command, Response, slug
 from lotusim_xdyn.forces.model import ActuatorModel
 from lotusim_xdyn.forces.setup import Parts, ReportedWrench, Setup
-from lotusim_xdyn.numerics.links import NO_LINK, Binding, Link, Links
+from lotusim_xdyn.numerics.links import NO_LINK, Binding, Link, Links, invoke
 from lotusim_xdyn.numerics.notices import Notices
 from lotusim_xdyn.numerics.rotations import frame
 from lotusim_xdyn.numerics.state import STATES, State
 from lotusim_xdyn.numerics.vectors import NO_WRENCH, ZERO
-from lotusim_xdyn.parameters import ANY_UNIT
+from lotusim_xdyn.parameters import ANY_UNIT, Array
+from lotusim_xdyn.sensors.model import Sensor
 
 FICTITIOUS, SUM, BLOCKED = "fictitious forces", "sum of forces", "blocked states"
 
@@ -49,6 +50,7 @@ class Conditions:
     seed: int
     signals: Signals
     notices: Notices
+    origin: Array  # the three numbers of `sensors.gnss.Origin`
 
 
 class Assembly:
@@ -79,6 +81,7 @@ class Assembly:
         ] + [ReportedWrench(BLOCKED, blocked, "")]
         for coordinate in vessel.filters:
             self.setup.filtered(coordinate)
+        self.sensors = self._build_sensors()
         self._wire_commands()
         self._bind()
 
@@ -95,6 +98,11 @@ class Assembly:
         self.environment = environment
         self._bind()
 
+    def sense(self, t: float) -> None:
+        """Measure again the samples of time t, whose errors stay the same."""
+        if self.on_sense != NO_LINK:
+            invoke(self.on_sense, (t, self.state, self.slope), ())
+
     def _build_forces(self) -> dict[str, Any]:
         forces: dict[str, Any] = {}
         models = self.vessel.forces
@@ -109,6 +117,16 @@ class Assembly:
                 model.review([other for other in models if other is not model], setup)
                 forces[name] = model.build(setup)
         return forces
+
+    def _build_sensors(self) -> dict[str, Sensor]:
+        sensors: dict[str, Sensor] = {}
+        for model in self.vessel.sensors:
+            name = model.name or model.kind
+            with located(model.where):
+                if slug(name) in map(slug, [*sensors, *self.forces]):
+                    raise InputError(f"the name '{name}' is taken; give this sensor another 'name'")
+                sensors[name] = Sensor(model, self.setup.of(name, model.where), self.shared.origin)
+        return sensors
 
     def _wire_commands(self) -> None:
         """Orders are written first; models may turn them into others; then actuators follow."""
@@ -182,13 +200,14 @@ class Assembly:
             state=state, slope=self.slope, trial=self.trial, stages=stages, rates=rates,
             plan=self.plan,
             stiff=self.shared.notices[
-                f"'{self.vessel.name}' would be unstable at a step of {self.shared.dt:g} s, "
-                "so it takes shorter sub-steps when it needs them"
+                f"'{self.vessel.copy_of or self.vessel.name}' would be unstable at a step of "
+                f"{self.shared.dt:g} s, so it takes shorter sub-steps when it needs them"
             ],
         )  # fmt: skip
         self.evaluate = Binding(stepper, "evaluate", (0.0,))
         self.attempt = Binding(stepper, "attempt", (0.0, 0.0), 0)
         self.accept = Binding(stepper, "accept", (0.0, 0.0))
+        self.on_sense = stepper.on_sense
         self._kept = kept
 
 

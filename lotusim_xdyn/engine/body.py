@@ -23,6 +23,7 @@ class SimulatedBody:
         for command in self.commands.values():
             if command.actuator:
                 self.actuators.setdefault(command.actuator, {})[command.name] = command
+        self.sensors = assembly.sensors
         self._clock, self._refresh = clock, refresh
 
     def __repr__(self) -> str:
@@ -110,6 +111,20 @@ class SimulatedBody:
         if model not in names:
             raise InputError(f"'{self.name}' has no model '{model}'; {hint(model, names)}")
         self.assembly.enabled[names.index(model)], self._clock[STALE] = enabled, 1
+
+    def fail(self, part: str, failed: bool = True) -> None:
+        """Silence a sensor or switch a force model off; with False, restore it.
+
+        `part` is its name in the file or on topics.
+        """
+        names = [*self.sensors, *self.assembly.forces]
+        name = part if part in names else next((n for n in names if slug(n) == slug(part)), None)
+        if name is None:
+            raise InputError(f"'{self.name}' has no sensor or model '{part}'; {hint(part, names)}")
+        if name in self.sensors:
+            self.sensors[name].failed = failed
+        else:
+            self.enable(name, not failed)
 
 
 def _wrench(values: list[float]) -> Wrench:

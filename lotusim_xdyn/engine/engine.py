@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NoReturn
 
@@ -32,7 +32,10 @@ from lotusim_xdyn.errors import DivergedError, InputError, hint, located, requir
 from lotusim_xdyn.numerics.links import NO_LINK, Binding, links_of
 from lotusim_xdyn.numerics.notices import Notices
 from lotusim_xdyn.numerics.state import STATES, State
+from lotusim_xdyn.numerics.taps import taps_on
 from lotusim_xdyn.parameters import Array
+from lotusim_xdyn.sensors.gnss import Origin
+from lotusim_xdyn.sensors.model import Sensor
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,11 @@ class BodySnapshot:
 class Snapshot:
     """All that changes in a simulation. Restoring it repeats the run bit for bit."""
 
+    scenario: Scenario
     dt: float
+    solver: str
+    seed: int
+    origin: Origin
     clock: Array
     environment: Environment
     bodies: dict[str, BodySnapshot]
@@ -73,8 +80,10 @@ class Engine:
         self._clock = np.zeros(CLOCK_WORDS)
         self._set_clock(start_time)
         signals = Signals((*scenario.commands, *scenario.setpoints))
+        origin = np.array(scenario.origin.origin() if scenario.origin else Origin())
+        method, notices = solver_named(solver), notices or Notices()
         self._shared = Conditions(
-            scenario.constants, self.dt, solver_named(solver), seed, signals, notices or Notices()
+            scenario.constants, self.dt, method, seed, signals, notices, origin
         )
         # Controllers come first, since bodies read their outputs; so they read a copy of the state.
         self._control = ControllerSetup(start_time, self.dt, signals, *np.zeros((2, STATES)))
@@ -96,6 +105,28 @@ class Engine:
     def driven_by(self) -> dict[str, str]:
         """For each signal that a controller drives, that controller's name."""
         return self._control.driven_by
+
+    @property
+    def origin(self) -> Origin:
+        """Where NED's origin is on Earth."""
+        return Origin(*self._shared.origin.tolist())
+
+    def set_origin(self, latitude: float, longitude: float, height: float = 0.0) -> None:
+        """In degrees, and metres above the ellipsoid. Only GNSS readings change."""
+        origin = Origin(float(latitude), float(longitude), float(height))
+        origin.check()
+        self._shared.origin[:] = origin
+        self.observe()
+        for body in self.bodies.values():
+            body.assembly.sense(self.time)
+
+    def sampled_since(self, t: float) -> list[Sensor]:
+        """The sensors, of all bodies, whose reading is dated after t. It is cheap for any fleet."""
+        sensors, gather, dates = self._sensor_dates
+        if not sensors:
+            return []
+        gather(dates)
+        return [sensors[i] for i in (dates > t).nonzero()[0].tolist()]
 
     def restart_at(self, t: float) -> None:
         """Set the clock, from which steps then count. Each body forgets its past motion."""
@@ -190,11 +221,13 @@ class Engine:
             for name, body in self.bodies.items()
         }
         controllers = [memory.copy() for memory in self._control.memories]
-        return Snapshot(self.dt, self._clock.copy(), self._environment, bodies, controllers)
+        settings = (self.scenario, self.dt, self.solver, self.seed, self.origin)
+        return Snapshot(*settings, self._clock.copy(), self._environment, bodies, controllers)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot of this simulation, or of another of the same scenario."""
         require(snapshot.dt == self.dt, f"the snapshot is for a step of {snapshot.dt:g} s")
+        require(snapshot.solver == self.solver, f"the snapshot is for the {snapshot.solver} solver")
         require(
             [*map(len, snapshot.controllers)] == [*map(len, self._control.memories)],
             "the snapshot is of a scenario with other controllers",
@@ -205,6 +238,12 @@ class Engine:
             if body is None or body.vessel is not saved.vessel:
                 body = self._assemble(saved.vessel, name, saved.start, saved.environment)
             bodies[name] = body
+            require(
+                _sizes(saved.memory) == _sizes(body.assembly.parts.memory),
+                f"the models of '{name}' keep other state in this version than in the snapshot",
+            )
+        self.seed, self._shared.origin[:] = snapshot.seed, snapshot.origin
+        self._shared = replace(self._shared, seed=self.seed)
         if [*bodies.values()] != [*self.bodies.values()]:
             self.bodies.clear()
             self.bodies.update(bodies)
@@ -249,7 +288,7 @@ class Engine:
                 self._clock[STALE] = 1
 
     def _forget_bindings(self) -> None:
-        for cached in ("_world", "_advance", "_observe", "variables"):
+        for cached in ("_world", "_advance", "_observe", "_sensor_dates", "variables"):
             vars(self).pop(cached, None)
 
     @cached_property
@@ -268,6 +307,12 @@ class Engine:
     def _observe(self) -> Binding:
         return Binding(self._world, "observe", (NO_LINK,))
 
+    @cached_property
+    def _sensor_dates(self) -> tuple[list[Sensor], Binding, Array]:
+        sensors = [sensor for body in self.bodies.values() for sensor in body.sensors.values()]
+        taps, dates = taps_on(sensor.values[:1] for sensor in sensors), np.empty(len(sensors))
+        return sensors, Binding(taps, "gather", (dates,)), dates
+
     def _report(self, body: SimulatedBody) -> NoReturn:
         def size(name: str) -> float:
             acceleration = body.assembly.inverse_mass @ np.ravel(wrenches[name])
@@ -283,3 +328,7 @@ class Engine:
             f"its largest force there is '{name}', with {force:.3g} N and {moment:.3g} N·m",
             body.name,
         )
+
+
+def _sizes(memory: dict[str, Array]) -> dict[str, int]:
+    return {key: len(values) for key, values in memory.items()}

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from lotusim_xdyn.engine.constraints import BlockedStates
 from lotusim_xdyn.engine.controllers import ControllerModel
 from lotusim_xdyn.engine.inertia import MassProperties
+from lotusim_xdyn.engine.placement import Placement
 from lotusim_xdyn.engine.signals import Schedule
 from lotusim_xdyn.environment.environment import Environment
 from lotusim_xdyn.environment.models import (
@@ -28,6 +29,8 @@ from lotusim_xdyn.numerics.rotations import SAME_FRAME, Frame, invert
 from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.parameters import Declared, File, key
+from lotusim_xdyn.sensors.gnss import GeodeticOrigin
+from lotusim_xdyn.sensors.model import SensorModel
 
 M = TypeVar("M", bound=EnvironmentModel)
 
@@ -72,6 +75,8 @@ class Vessel(Declared):
     commands: tuple[Schedule, ...] = key(
         "commands", "", "For this body alone; they come before the scenario's", default=()
     )
+    sensors: tuple[SensorModel, ...] = key("sensors", default=())
+    copy_of: str = ""  # in a fleet, the name that its own file gives it
 
     @property
     def forces(self) -> tuple[ForceModel, ...]:
@@ -80,9 +85,10 @@ class Vessel(Declared):
     @property
     def frames(self) -> dict[str, Frame]:
         """By name, in the body frame."""
-        own = dict.fromkeys(("", "body", self.name), SAME_FRAME)
+        name = self.copy_of or self.name
+        own = dict.fromkeys(("", "body", name), SAME_FRAME)
         mesh_in_body = invert(self.body_in_mesh.placed())
-        return own | dict.fromkeys(("mesh", f"mesh({self.name})"), mesh_in_body)
+        return own | dict.fromkeys(("mesh", f"mesh({name})"), mesh_in_body)
 
     @property
     def centre_of_gravity(self) -> Vec3:
@@ -118,7 +124,9 @@ class Scenario(Declared):
         "At most one sea, one wind, one current and one seabed",
         default=(),
     )
+    origin: GeodeticOrigin | None = key("geodetic origin", "", "For GNSS", default=None)
     bodies: tuple[Vessel, ...] = key("bodies", default=())
+    fleet: tuple[Placement, ...] = key("fleet", "", "Copies that join `bodies`", default=())
     commands: tuple[Schedule, ...] = key("commands", default=())
     setpoints: tuple[Schedule, ...] = key("setpoints", default=())
     controllers: tuple[ControllerModel, ...] = key("controllers", default=())

@@ -2,7 +2,8 @@
 
 import importlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,13 @@ MAX_FILE_BYTES = 512 * 2**20
 # For each type that a `File` can hold, the module of this package whose `read(path)` gives it.
 _READERS = {"Mesh": "stl", "Columns": "columns", "DepthMap": "depth_image"}
 
+# Told of each file that a reader is about to open, so that a bag can carry them all.
+witness: ContextVar[Callable[[Path], None] | None] = ContextVar("witness", default=None)
+
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    if tell := witness.get():
+        tell(path)
     try:
         with path.open("rb") as file:
             too_large = os.fstat(file.fileno()).st_size > limit

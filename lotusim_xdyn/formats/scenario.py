@@ -1,17 +1,25 @@
 """Scenario files, and the vessels and tables that come with the package."""
 
 import functools
+import logging
 import os
-from collections.abc import Sequence
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from lotusim_xdyn.engine.scenario import Scenario
+from lotusim_xdyn.engine.placement import MAX_FLEET
+from lotusim_xdyn.engine.scenario import Scenario, Vessel
+from lotusim_xdyn.engine.signals import Schedule
 from lotusim_xdyn.environment.sea_states import SeaStateTable
-from lotusim_xdyn.errors import InputError, hint, require
+from lotusim_xdyn.errors import InputError, hint, located, require
 from lotusim_xdyn.formats import yaml_tree
+from lotusim_xdyn.formats.bundle import Bundle, Unpacked
 from lotusim_xdyn.formats.files import Files, read_text
 from lotusim_xdyn.formats.quantities import entries
 from lotusim_xdyn.formats.reader import Reader
+
+log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | Sequence[PathLike]
@@ -19,6 +27,11 @@ Source = PathLike | Sequence[PathLike]
 MAX_YAML_BYTES = 32 * 2**20
 _PACKAGE = Path(__file__).parent.parent
 CONFIG = _PACKAGE / "config" if (_PACKAGE / "config").is_dir() else _PACKAGE.parent / "config"
+
+# What each scenario and vessel was read from, and a vessel's place in `bodies` (None if it is the
+# `vessel_of` that scenario). An edited copy is absent, as it must be: its files no longer give it.
+_sources: weakref.WeakKeyDictionary[Scenario | Vessel, tuple[Bundle, int | None]]
+_sources = weakref.WeakKeyDictionary()
 
 
 def bundled() -> dict[str, Path]:
@@ -44,18 +57,48 @@ def resolve(source: Source) -> list[Path]:
 
 def load_scenario(source: Source, assets: PathLike | None = None) -> Scenario:
     """Read one scenario from one or more files, joined in order."""
-    return parse_scenario([(p, read_text(p, MAX_YAML_BYTES)) for p in resolve(source)], assets)
+    return parse_scenario(_texts(source), assets)
+
+
+def load_vessel(source: Source, assets: PathLike | None = None) -> Vessel:
+    """The one body of a file, to be added to a running simulation any number of times."""
+    return vessel_of(load_scenario(source, assets))
 
 
 def parse_scenario(texts: Sequence[tuple[Path, str]], assets: PathLike | None = None) -> Scenario:
     """The same from texts, each with the path that its messages and its files start from."""
-    root = yaml_tree.parse(texts)
-    if not root.value:
-        raise InputError("is empty", str(root.file))
-    files, sources = Files(texts[0][0], assets), tuple(path for path, _ in texts)
-    return Reader(files).declaration(
-        Scenario, root, text=yaml_tree.join(texts), sources=sources, files=files.named_files
+    return scenario_in(Bundle(texts, assets), assets)
+
+
+def scenario_in(bundle: Bundle, assets: PathLike | None = None) -> Scenario:
+    scenario = _declared(bundle)
+    if scenario.fleet:
+        bodies = (*scenario.bodies, *_fleet(scenario, bundle, assets))
+        bundles = (bundle, *bundle.included.values())
+        sources = tuple(path for own in bundles for path, _ in own.texts)
+        files = [file for own in bundles for file in own.named_files]
+        scenario = replace(scenario, bodies=bodies, sources=sources, files=files)
+    _sources[scenario] = (bundle, None)
+    _sources.update({vessel: (bundle, i) for i, vessel in enumerate(scenario.bodies)})
+    return scenario
+
+
+def vessel_of(scenario: Scenario) -> Vessel:
+    """A scenario's only body, with the scenario's `commands` as its own."""
+    vessel = _only_body(scenario)
+    vessel = replace(vessel, commands=_merged(vessel.commands, _schedules(scenario)))
+    if scenario in _sources:
+        _sources[vessel] = _sources[scenario]
+    return vessel
+
+
+def source_of(read: Scenario | Vessel) -> tuple[Bundle, int | None]:
+    require(
+        read in _sources,
+        "a scenario or a vessel that was made or edited in Python cannot be saved; "
+        "write it as YAML and load that",
     )
+    return _sources[read]
 
 
 @functools.cache
@@ -64,3 +107,75 @@ def sea_state_table(name: str) -> SeaStateTable:
     tables = entries(yaml_tree.parse([(path, read_text(path))]))
     require(name in tables, f"there is no sea state table '{name}'; {hint(name, tables)}")
     return Reader(Files(path)).declaration(SeaStateTable, tables[name], name)
+
+
+def _texts(source: Source) -> list[tuple[Path, str]]:
+    return [(path, read_text(path, MAX_YAML_BYTES)) for path in resolve(source)]
+
+
+def _declared(bundle: Bundle) -> Scenario:
+    root = yaml_tree.parse(bundle.texts)
+    if not root.value:
+        raise InputError("is empty", str(root.file))
+    text, sources = yaml_tree.join(bundle.texts), tuple(path for path, _ in bundle.texts)
+    return Reader(bundle).declaration(
+        Scenario, root, text=text, sources=sources, files=bundle.named_files
+    )
+
+
+def _fleet(scenario: Scenario, bundle: Bundle, assets: PathLike | None) -> Iterator[Vessel]:
+    """The copies. Each vessel's file is read once, and its copies share its meshes and tables."""
+    total = sum(placement.copies or 1 for placement in scenario.fleet)
+    if total > MAX_FLEET:
+        raise InputError(f"a fleet of {total:,} vessels; at most {MAX_FLEET:,}", scenario.where)
+    files: dict[str, Scenario] = {}
+    for placement in scenario.fleet:
+        with located(placement.where):
+            if placement.vessel not in files:
+                files[placement.vessel] = _included(placement.vessel, scenario, bundle, assets)
+            own = files[placement.vessel]
+            vessel = _only_body(own)
+        inherited = _without(_schedules(own), _schedules(scenario))
+        commands = _merged(placement.commands, _merged(vessel.commands, inherited))
+        copy = replace(vessel, copy_of=vessel.name, commands=commands, where=placement.where)
+        for name, pose in placement.places(vessel.name, vessel.initial_pose):
+            yield replace(copy, name=name, initial_pose=pose)
+
+
+def _included(name: str, host: Scenario, bundle: Bundle, assets: PathLike | None) -> Scenario:
+    if not isinstance(bundle, Unpacked):
+        beside = [path.parent / name.replace("\\", "/") for path, _ in bundle.texts]
+        bundle.included[name] = Bundle(_texts(next(filter(os.path.isfile, beside), name)), assets)
+    require(name in bundle.included, f"the vessel '{name}' was not recorded")
+    own = _declared(bundle.included[name])
+    require(not own.fleet, f"'{name}' is a fleet itself; list its vessels here")
+    if (own.constants.g, own.constants.rho) != (host.constants.g, host.constants.rho):
+        log.warning("%s: its g and rho give way to the fleet's, so it may float differently", name)
+    return own
+
+
+def _only_body(scenario: Scenario) -> Vessel:
+    count = len(scenario.bodies)
+    require(count == 1, f"{scenario.where} has {count} bodies; a vessel's file has one")
+    require(
+        not scenario.controllers,
+        f"{scenario.where} has controllers, which only a scenario's first body can have",
+    )
+    return scenario.bodies[0]
+
+
+def _schedules(scenario: Scenario) -> tuple[Schedule, ...]:
+    return (*scenario.commands, *scenario.setpoints)
+
+
+def _merged(first: Sequence[Schedule], second: Iterable[Schedule]) -> tuple[Schedule, ...]:
+    return (*first, *_without(second, first))
+
+
+def _without(schedules: Iterable[Schedule], others: Iterable[Schedule]) -> list[Schedule]:
+    """Less the signals that `others` define."""
+    taken = {(other.name, signal) for other in others for signal in other.series}
+    return [
+        replace(s, series={key: v for key, v in s.series.items() if (s.name, key) not in taken})
+        for s in schedules
+    ]

@@ -1,0 +1,126 @@
+"""A satellite receiver, and the place on Earth of NED's origin."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lotusim_xdyn.errors import require
+from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.vectors import Vec3, vector_at
+from lotusim_xdyn.parameters import Array, Declared, Measured, key
+from lotusim_xdyn.sensors.model import SENSORS, Mount, SensorModel
+from lotusim_xdyn.sensors.sampler import Sampler
+
+_A, _FLATTENING = 6378137.0, 1 / 298.257223563  # WGS 84
+_B = _A * (1 - _FLATTENING)
+_E2 = _FLATTENING * (2 - _FLATTENING)
+
+
+class Origin(NamedTuple):
+    """Where NED's origin is, on WGS 84. By default, at sea off Brittany."""
+
+    latitude: float = 48.0  # degrees
+    longitude: float = -5.5
+    height: float = 0.0  # m above the ellipsoid
+
+    def check(self) -> None:
+        require(abs(self.latitude) <= 90, f"a latitude is -90° to 90°, not {self.latitude:g}°")
+        require(
+            abs(self.longitude) <= 180, f"a longitude is -180° to 180°, not {self.longitude:g}°"
+        )
+        require(abs(self.height) <= 1e4, f"water cannot be at a height of {self.height:g} m")
+
+
+@dataclass(frozen=True, eq=False)
+class GeodeticOrigin(Declared):
+    """Where NED's origin is, on WGS 84. Unlike other angles, a bare number is in degrees."""
+
+    latitude: Measured = key("latitude", "", "North")
+    longitude: Measured = key("longitude", "", "East")
+    height: float = key("height", "m", "Above the ellipsoid", default=0.0)
+
+    def __post_init__(self) -> None:
+        self.origin().check()
+
+    def origin(self) -> Origin:
+        return Origin(_degrees(self.latitude), _degrees(self.longitude), self.height)
+
+
+class GnssReading(NamedTuple):
+    """Without a fix, the position is NaN."""
+
+    t: float
+    fix: bool
+    latitude: float  # degrees
+    longitude: float
+    altitude: float  # m above the ellipsoid
+    horizontal_variance: float  # m², to the north and to the east alike
+    vertical_variance: float
+
+
+@SENSORS.member("gnss", "gps")
+@dataclass(frozen=True, eq=False)
+class Gnss(SensorModel):
+    """The antenna's place on WGS 84, NED being tangent at the origin. No fix under water."""
+
+    default_rate = 5.0
+    columns = (
+        *("fix", "latitude", "longitude", "altitude"),
+        *("horizontal_variance", "vertical_variance"),
+    )
+    horizontal: float = key("horizontal noise", "m", "North and east", default=0.5, least=0)
+    vertical: float = key("vertical noise", "m", default=1.0, least=0)
+
+    def deviations(self) -> list[tuple[float, float, float]]:
+        return [(noise, 0.0, 0.0) for noise in (self.horizontal, self.horizontal, self.vertical)]
+
+    def build(self, mount: Mount) -> "Receiver":
+        return Receiver(mount.sampler, mount.frame.origin, mount.origin, mount.out)
+
+    def reading(self, t: float, values: list[float]) -> GnssReading:
+        return GnssReading(t, bool(values[0]), *values[1:])
+
+
+@compiled
+class Receiver(NamedTuple):
+    sampler: Sampler
+    antenna: Vec3
+    origin: Array
+    out: Array
+
+    def sense(self, body: Body, linear: Vec3, angular: Vec3) -> None:
+        if not self.sampler.take(body.t):
+            return
+        antenna, out = body.in_ned(self.antenna), self.out
+        out[0], out[1], out[2], out[3] = 0.0, math.nan, math.nan, math.nan
+        if antenna.z <= body.sea.elevation(antenna.x, antenna.y, body.t):
+            out[0] = 1.0
+            measured = antenna + vector_at(self.sampler.errors, 0)
+            geodetic(measured, vector_at(self.origin, 0)).store(out, 1)
+        out[4], out[5] = self.sampler.variance(0), self.sampler.variance(2)
+
+
+@compiled
+def geodetic(ned: Vec3, origin: Vec3) -> Vec3:
+    """Latitude and longitude in degrees, and height, by Bowring's formula (1976)."""
+    sin, cos = math.sin(math.radians(origin.x)), math.cos(math.radians(origin.x))
+    normal, height = _A / math.sqrt(1 - _E2 * sin**2), origin.z - ned.z
+    # Earth-centred, with x in the origin's meridian.
+    x, y = (normal + height) * cos - ned.x * sin, ned.y
+    z = (normal * (1 - _E2) + height) * sin + ned.x * cos
+    axial = math.hypot(x, y)
+    reduced = math.atan2(z * _A, axial * _B)
+    latitude = math.atan2(
+        z + _E2 / (1 - _E2) * _B * math.sin(reduced) ** 3, axial - _E2 * _A * math.cos(reduced) ** 3
+    )
+    sin, cos = math.sin(latitude), math.cos(latitude)
+    longitude = (origin.y + math.degrees(math.atan2(y, x)) + 180) % 360 - 180
+    height = axial * cos + z * sin - _A * math.sqrt(1 - _E2 * sin**2)
+    return Vec3(math.degrees(latitude), longitude, height)
+
+
+def _degrees(angle: Measured) -> float:
+    angle.check("rad")
+    require(len(angle.values) == 1, "a latitude or a longitude is one number")
+    return math.degrees(angle.values[0]) if angle.unit else float(angle.values[0])

@@ -1,0 +1,48 @@
+"""Random numbers whose whole state is six floats, so that a snapshot holds it like any memory."""
+
+import hashlib
+import math
+import struct
+from typing import NamedTuple
+
+import numpy as np
+
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.parameters import Array
+
+STREAM_WORDS = 6
+_M1, _M2 = 4294967087.0, 4294944443.0
+
+
+@compiled
+class Stream(NamedTuple):
+    """L'Ecuyer's MRG32k3a (Operations Research 47, 1999). Every product is exact in a double."""
+
+    words: Array
+
+    def uniform(self) -> float:
+        """Strictly between 0 and 1."""
+        s = self.words
+        first = _modulo(1403580.0 * s[1] - 810728.0 * s[0], _M1)
+        second = _modulo(527612.0 * s[5] - 1370589.0 * s[3], _M2)
+        s[0], s[1], s[2] = s[1], s[2], first
+        s[3], s[4], s[5] = s[4], s[5], second
+        return (first - second + (_M1 if first <= second else 0.0)) / (_M1 + 1)
+
+    def normal_pair(self) -> tuple[float, float]:
+        """Two independent standard normal numbers, by Box and Muller's transform."""
+        radius = math.sqrt(-2 * math.log(self.uniform()))
+        angle = math.tau * self.uniform()
+        return radius * math.cos(angle), radius * math.sin(angle)
+
+
+def starting_words(seed: int, *names: str) -> list[int]:
+    """The start of the stream that belongs to these names, and depends on nothing else."""
+    digest = hashlib.sha256("\0".join([str(seed), *names]).encode()).digest()
+    return [1 + word % (int(_M2) - 1) for word in struct.unpack_from("<6I", digest)]
+
+
+@compiled
+def _modulo(value: float, modulus: float) -> float:
+    rest = float(value - np.trunc(value / modulus) * modulus)
+    return rest + modulus if rest < 0 else rest

@@ -1,0 +1,58 @@
+"""An absolute pressure gauge."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.vectors import Vec3
+from lotusim_xdyn.parameters import Array, key
+from lotusim_xdyn.sensors.model import SENSORS, Mount, SensorModel
+from lotusim_xdyn.sensors.sampler import Sampler
+
+
+class PressureReading(NamedTuple):
+    t: float
+    pressure: float  # absolute, Pa
+    variance: float
+
+
+@SENSORS.member("pressure")
+@dataclass(frozen=True, eq=False)
+class Pressure(SensorModel):
+    """p = p_air + ρ·g·depth + the waves' dynamic pressure; p_air out of the water."""
+
+    default_rate = 20.0
+    columns = ("pressure", "variance")
+    atmosphere: float = key("atmospheric pressure", "Pa", default=101325.0, least=0)
+    noise: float = key("noise", "Pa", "Per sample; 100 Pa is 1 cm", default=20.0, least=0)
+    bias: float = key("bias", "Pa", "At the start", default=0.0, least=0)
+
+    def deviations(self) -> list[tuple[float, float, float]]:
+        return [(self.noise, self.bias, 0.0)]
+
+    def build(self, mount: Mount) -> "Gauge":
+        weight = mount.setup.constants.rho * mount.setup.constants.g
+        return Gauge(mount.sampler, mount.frame.origin, self.atmosphere, weight, mount.out)
+
+    def reading(self, t: float, values: list[float]) -> PressureReading:
+        return PressureReading(t, *values)
+
+
+@compiled
+class Gauge(NamedTuple):
+    sampler: Sampler
+    point: Vec3
+    atmosphere: float
+    specific_weight: float
+    out: Array
+
+    def sense(self, body: Body, linear: Vec3, angular: Vec3) -> None:
+        if not self.sampler.take(body.t):
+            return
+        point, head = body.in_ned(self.point), 0.0
+        elevation = body.sea.elevation(point.x, point.y, body.t)
+        if point.z > elevation:
+            head = max(point.z - body.sea.level + body.sea.head(point, body.t, elevation), 0.0)
+        self.out[0] = self.atmosphere + self.specific_weight * head + self.sampler.errors[0]
+        self.out[1] = self.sampler.variance(0)
