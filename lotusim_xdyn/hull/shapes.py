@@ -88,4 +88,52 @@ def _boat() -> Mesh:
     return joined(hull, block(-1.4, 0.5, 1.7, -2.0, -0.85))
 
 
-BUNDLED: dict[str, Callable[[], Mesh]] = {"usv": _usv, "boat": _boat}
+def _otter() -> Mesh:
+    pontoon = chine_hull([
+        (-1.0, 0.04, 0.04, 0.0, 0.09, -0.2),
+        (-0.5, 0.18, 0.10, 0.09, 0.135, -0.2),
+        (0.1, 0.195, 0.11, 0.11, 0.145, -0.2),
+        (0.6, 0.18, 0.08, 0.09, 0.13, -0.2),
+        (1.0, -0.04, 0.0, -0.1, 0.0, -0.22),
+    ])  # fmt: skip
+    return joined(beside(pontoon, 0.395), block(-0.5, 0.6, 0.8, -0.36, -0.2))
+
+
+def _kvlcc2() -> Mesh:
+    """Not her lines: a hull with her dimensions, volume and centre of buoyancy."""
+    return chine_hull([
+        (-3.6, 0.0, 0.12, -0.03, 0.36, -0.2),
+        (-3.0, 0.38, 0.16, 0.27, 0.56, -0.2),
+        (-2.2, 0.46, 0.47, 0.41, 0.635, -0.2),
+        (-1.2, 0.46, 0.635, 0.45, 0.635, -0.2),
+        (0.0, 0.46, 0.635, 0.45, 0.635, -0.2),
+        (1.1, 0.46, 0.635, 0.45, 0.635, -0.2),
+        (2.2, 0.46, 0.635, 0.44, 0.635, -0.2),
+        (2.9, 0.46, 0.46, 0.43, 0.56, -0.2),
+        (3.35, 0.46, 0.22, 0.41, 0.33, -0.2),
+        (3.55, 0.42, 0.0, 0.38, 0.0, -0.2),
+    ])  # fmt: skip
+
+
+def _auv() -> Mesh:
+    x = [-0.72, -0.6, -0.45, -0.25, 0.42, 0.52, 0.58, 0.611]
+    return revolved(x, [0.015, 0.045, 0.075, 0.0955, 0.0955, 0.083, 0.055, 0.0])
+
+
+def _rov() -> Mesh:
+    tube = revolved([-0.19, 0.15, 0.2, 0.22], [0.057, 0.057, 0.04, 0.0], z=-0.04, sides=8)
+    battery = revolved([-0.15, 0.15], [0.045, 0.045], z=0.08, sides=8)
+    floats, frames = block(-0.2, 0.2, 0.09, -0.125, -0.06), block(-0.23, 0.23, 0.01, -0.06, 0.125)
+    guards = block(-0.19, 0.19, 0.11, -0.01, 0.01)
+    return joined(tube, battery, beside(floats, 0.12), beside(frames, 0.165), beside(guards, 0.23))
+
+
+BUNDLED: dict[str, Callable[[], Mesh]] = {
+    "usv": _usv,
+    "boat": _boat,
+    "otter": _otter,
+    "kvlcc2": _kvlcc2,
+    "wigley": wigley,
+    "auv": _auv,
+    "rov": _rov,
+}

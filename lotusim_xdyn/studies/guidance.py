@@ -1,0 +1,114 @@
+"""A mission, and the simple pilot that flies it: line-of-sight guidance and linear control.
+
+Source: Fossen, Handbook of Marine Craft Hydrodynamics and Motion Control (2011), chapter 10.
+"""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from lotusim_xdyn.errors import hint, require
+from lotusim_xdyn.formats import yaml_tree
+from lotusim_xdyn.formats.files import Files, read_text
+from lotusim_xdyn.formats.reader import Reader
+from lotusim_xdyn.formats.scenario import CONFIG
+from lotusim_xdyn.numerics.state import State
+from lotusim_xdyn.numerics.vectors import wrap
+from lotusim_xdyn.parameters import Declared, key
+
+Term = Literal["constant", "heading", "depth", "u", "v", "w", "p", "q", "r", "phi", "theta"]
+
+_LARGEST_DEPTH_ERROR = 2.0  # m; a farther depth is approached at a steady rate
+
+
+@dataclass(frozen=True, eq=False)
+class Waypoint(Declared):
+    north: float = key("north", "m")
+    east: float = key("east", "m")
+    depth: float = key("depth", "m", "Held on the way there", default=0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Mission(Declared):
+    """The top level of a mission file."""
+
+    body: str = key("body", "", "The body to steer")
+    waypoints: tuple[Waypoint, ...] = key("waypoints")
+    radius: float = key("radius", "m", "This close, a waypoint is reached", above=0)
+    lookahead: float = key("lookahead", "m", "How far along the leg to aim", above=0)
+    gains: dict[str, dict[Term, float]] = key(
+        "commands", "1", "Each `actuator/command` is the sum of these terms times their gains"
+    )
+
+    def __post_init__(self) -> None:
+        require(self.waypoints, "'waypoints' is empty")
+        for name in self.gains:
+            require("/" in name, f"a command is named like 'port/rpm', not '{name}'")
+
+
+def bundled_missions() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((CONFIG / "missions").glob("*.yml"))}
+
+
+def load_mission(name: str | os.PathLike[str]) -> Mission:
+    """From a file, or by the name of a bundled vessel."""
+    path, known = Path(name).expanduser(), bundled_missions()
+    if not path.is_file():
+        require(
+            str(name) in known,
+            f"'{name}' is neither a mission file nor a vessel with one; {hint(str(name), known)}",
+        )
+        path = known[str(name)]
+    return Reader(Files(path)).declaration(Mission, yaml_tree.parse([(path, read_text(path))]))
+
+
+class Pilot:
+    """Goes round the waypoints for ever, from where it first sees the body."""
+
+    def __init__(self, mission: Mission) -> None:
+        self.mission = mission
+        self.reached = 0  # waypoints, over all the laps
+        self.along = 0.0  # share of this leg that is done
+        self._start: complex | None = None  # of this leg: north + j·east
+
+    @property
+    def laps(self) -> float:
+        return (self.reached + self.along) / len(self.mission.waypoints)
+
+    @property
+    def waypoint(self) -> Waypoint:
+        return self.mission.waypoints[self.reached % len(self.mission.waypoints)]
+
+    def commands(self, state: State) -> dict[str, float]:
+        """By `actuator/command`, in the units of the command topics."""
+        heading = self._guide(complex(state.x, state.y))
+        phi, theta, psi = state.euler
+        too_shallow = self.waypoint.depth - state.z
+        terms = state._asdict() | {
+            "constant": 1.0,
+            "heading": wrap(heading - psi),
+            "depth": min(max(too_shallow, -_LARGEST_DEPTH_ERROR), _LARGEST_DEPTH_ERROR),
+            "phi": phi,
+            "theta": theta,
+        }
+        return {
+            name: float(sum(gain * terms[term] for term, gain in gains.items()))
+            for name, gains in self.mission.gains.items()
+        }
+
+    def _guide(self, here: complex) -> float:
+        """The heading to steer: to a point of the leg that is at most `lookahead` further on."""
+        start = here if self._start is None else self._start
+        goal = complex(self.waypoint.north, self.waypoint.east)
+        if abs(goal - here) <= self.mission.radius:
+            self.reached += 1
+            start, goal = goal, complex(self.waypoint.north, self.waypoint.east)
+        self._start, leg = start, goal - start
+        aim = goal
+        if leg:
+            along = ((here - start) / leg).real
+            self.along = min(max(along, 0.0), 0.99)
+            aim = start + leg * min(along + self.mission.lookahead / abs(leg), 1.0)
+        return math.atan2((aim - here).imag, (aim - here).real)
