@@ -10,4 +10,4 @@ lookahead: 20 m
 commands:
   propeller/rpm: {constant: 1525}
   rudder/rudder_angle: {heading: -0.5, r: 1, v: -2}
-  planes/rudder_angle: {constant: 0, depth: 0.1, theta: 0.8, q: 1, w: 2}
+  planes/rudder_angle: {constant: 0.04, depth: 0.1, theta: 0.8, q: 1, w: 2}

@@ -3,6 +3,7 @@
 # [F] is from Fossen's Marine Systems Simulator (remus100.m).
 environment models:
   - model: no waves
+  - {model: seabed, depth: 30 m}
 
 bodies:
   - name: auv
@@ -24,6 +25,7 @@ bodies:
       - model: basic buoyancy
         volume: &volume 0.030631 m^3  # [P]: 308 N, for a weight of 299 N
         centre of buoyancy: [0, 0, 0]
+        length: 1.1 m
         height: 0.191 m
       - model: morison
         name: hull
@@ -64,3 +66,9 @@ bodies:
       - <<: *fins
         name: planes  # a positive angle lowers the bow
         pose: {x: -0.638 m, phi: -90 deg}
+    sensors:
+      - model: imu
+      - model: magnetometer
+      - model: pressure
+      - {model: dvl, pose: {x: 0.25 m, z: 0.1 m}}
+      - {model: gnss, pose: {x: -0.3 m, z: -0.25 m}}

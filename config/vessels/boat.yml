@@ -54,3 +54,7 @@ bodies:
         Cl: [0, 0.45, 0.85, 1.15, 0.8, 0, -0.7, -0.6, 0]
         Cd: [0.02, 0.05, 0.15, 0.45, 0.8, 1.2, 0.8, 0.25, 0.04]
         response: {rudder_angle: {min: -35 deg, max: 35 deg, rate limit: 20 deg/s}}
+    sensors:
+      - model: imu
+      - model: magnetometer
+      - {model: gnss, pose: {z: -2.5 m}}

@@ -55,3 +55,7 @@ bodies:
             rudder_angle: {min: -35 deg, max: 35 deg, rate limit: 15.8 deg/s},
           },
         }
+    sensors:
+      - model: imu
+      - model: magnetometer
+      - {model: gnss, pose: {z: -0.5 m}}

@@ -46,3 +46,7 @@ bodies:
       - model: thrust allocation
         name: wrench
         axes: [surge, yaw]
+    sensors:
+      - model: imu
+      - model: magnetometer
+      - {model: gnss, pose: {z: -0.5 m}}

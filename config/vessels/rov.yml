@@ -2,6 +2,7 @@
 # [B] is from von Benzon et al., J. Mar. Sci. Eng. 10 (2022), partly identified in a pool.
 environment models:
   - model: no waves
+  - {model: seabed, depth: 30 m}
 
 bodies:
   - name: rov
@@ -49,3 +50,8 @@ bodies:
       - {<<: *t200, name: thruster8, pose: {x: -0.12, y: -0.218, theta: -90 deg}}
       - model: thrust allocation
         name: wrench
+    sensors:
+      - model: imu
+      - model: magnetometer
+      - {model: pressure, pose: {x: -0.19 m, z: -0.04 m}}
+      - {model: dvl, pose: {x: -0.1 m, z: 0.125 m}}

@@ -41,3 +41,7 @@ bodies:
         height: 0.15 m
         lift slope: 2.7
         response: {rudder_angle: {min: -35 deg, max: 35 deg, rate limit: 60 deg/s}}
+    sensors:
+      - model: imu
+      - model: magnetometer
+      - {model: gnss, pose: {z: -0.5 m}}

@@ -3,12 +3,18 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.forces.immersion import Immersion, immersion
 from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.numerics.compiled import compiled
-from lotusim_xdyn.numerics.vectors import Vec3, Wrench, force_at
-from lotusim_xdyn.parameters import key
+from lotusim_xdyn.numerics.vectors import NO_WRENCH, ZERO, Vec3, Wrench, force_at
+from lotusim_xdyn.parameters import Array, key
+
+_SLICES = 5
 
 
 @FORCES.member("basic buoyancy")
@@ -25,26 +31,33 @@ class BasicBuoyancy(ForceModel):
         default=None, aliases=("center of buoyancy",),
     )  # fmt: skip
     height: float = key("height", "m", "Of the body, centred on its origin", default=0.0, least=0)
+    length: float = key(
+        "length", "m", "Spreads the volume along x, so that a slender body floats level",
+        default=0.0, least=0,
+    )  # fmt: skip
 
     def build(self, setup: Setup) -> Force:
         lift = setup.constants.rho * setup.constants.g * self.volume
-        return Buoyancy(lift, self.centre or setup.inertia.centre, self.height)
+        count = _SLICES if self.length else 1
+        slices = (np.arange(count) - (count - 1) / 2) * self.length / count
+        at_origin = immersion(ZERO, self.height, setup.sea)
+        return Buoyancy(lift, self.centre or setup.inertia.centre, slices, at_origin)
 
 
 @compiled
 class Buoyancy(NamedTuple):
     lift: float
     centre: Vec3
-    height: float
+    slices: Array  # the x of each
+    at_origin: Immersion
 
     def wrench(self, body: Body) -> Wrench:
-        return force_at(self.centre, body.down() * (-self.lift * self.submerged_share(body)))
+        total, (_, height, trough) = NO_WRENCH, self.at_origin
+        for x in self.slices:
+            offset = Vec3(x, 0.0, 0.0)
+            share = Immersion(offset, height, trough).share(body) / len(self.slices)
+            total = total + force_at(self.centre + offset, body.down() * (-self.lift * share))
+        return total
 
-    def submerged_share(self, body: Body) -> float:
-        if not body.sea.exists:
-            return 1.0
-        depth = body.position.z - body.sea.elevation(body.position.x, body.position.y, body.t)
-        if abs(depth) >= self.height / 2:
-            return 1.0 if depth > 0 else 0.0
-        wet = 0.5 + depth / self.height
-        return wet * wet * (3 - 2 * wet)
+    def in_sea(self, sea: Sea) -> "Buoyancy":
+        return self._replace(at_origin=self.at_origin.in_sea(sea))

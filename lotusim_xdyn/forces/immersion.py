@@ -26,7 +26,9 @@ class Immersion(NamedTuple):
             return 1.0
         point = body.in_ned(self.centre)
         depth = z - body.sea.elevation(point.x, point.y, body.t)
-        wet = min(max(0.5 + depth / self.height, 0.0), 1.0)
+        if abs(depth) >= self.height / 2:
+            return 1.0 if depth > 0 else 0.0
+        wet = 0.5 + depth / self.height
         return wet * wet * (3 - 2 * wet)
 
     def in_sea(self, sea: Sea) -> "Immersion":
