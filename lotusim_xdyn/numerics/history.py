@@ -38,11 +38,10 @@ class History(NamedTuple):
     all_times: Array
     all_states: Array  # (samples, 13)
 
-    def times(self) -> Array:
-        return self.all_times[int(self.span[0]) : int(self.span[1])]
-
-    def states(self) -> Array:
-        return self.all_states[int(self.span[0]) : int(self.span[1])]
+    def samples(self) -> tuple[Array, Array]:
+        """The times and the states. Compiled code can return arrays only inside a tuple."""
+        own = slice(int(self.span[0]), int(self.span[1]))
+        return self.all_times[own], self.all_states[own]
 
     def clear(self) -> None:
         self.span[0] = self.span[1] = 0.0
@@ -67,7 +66,7 @@ class History(NamedTuple):
 
     def value(self, column: int, when: float, t: float, now: Array) -> float:
         """One of the thirteen states at the time `when`."""
-        times, states = self.times(), self.states()
+        times, states = self.samples()
         if len(times) == 0 or when >= t:
             return float(now[column])
         if when <= times[0]:
@@ -82,7 +81,7 @@ class History(NamedTuple):
 
     def mean(self, column: int, duration: float, t: float, now: Array) -> float:
         """A state's average over the last `duration` seconds, or over as many as there are."""
-        times, states = self.times(), self.states()
+        times, states = self.samples()
         start = max(t - duration, times[0]) if len(times) else t
         if start >= t:
             return float(now[column])
