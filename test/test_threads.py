@@ -13,7 +13,8 @@ from lotusim_xdyn.errors import DivergedError, ModelError
 from lotusim_xdyn.formats import stl
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.links import Binding, Link
-from lotusim_xdyn.numerics.team import Team, claim, counter, team
+from lotusim_xdyn.numerics.primitives import claim
+from lotusim_xdyn.numerics.team import Team, counter, team
 from support import ROOT, box, simulation, vessel
 
 RUN = """

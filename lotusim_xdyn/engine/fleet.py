@@ -8,7 +8,8 @@ import numpy as np
 from lotusim_xdyn.engine.assembly import Assembly
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.links import Binding, Link, Links, any_in_python, invoke, links_of
-from lotusim_xdyn.numerics.team import WORTH_SHARING, Counter, Team, claim, counter, team
+from lotusim_xdyn.numerics.primitives import Counter, claim
+from lotusim_xdyn.numerics.team import WORTH_SHARING, Team, counter, team
 
 NOBODY = -1
 _EVALUATE, _ATTEMPT, _ACCEPT = range(3)

@@ -22,7 +22,7 @@ from lotusim_xdyn.numerics.elementary import (
     exp2_single,
     scaled_single,
 )
-from lotusim_xdyn.numerics.team import claim
+from lotusim_xdyn.numerics.primitives import claim
 from lotusim_xdyn.numerics.vectors import Vec3
 
 _UNFELT = 25  # halvings of a wave on its way to the seabed, past which single precision loses it

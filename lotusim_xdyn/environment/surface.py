@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.links import Link, invoke
-from lotusim_xdyn.numerics.team import Counter, Team, counter
+from lotusim_xdyn.numerics.primitives import Counter
+from lotusim_xdyn.numerics.team import Team, counter
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
 from lotusim_xdyn.parameters import Array
 

@@ -1,7 +1,7 @@
 """Where compiled code is kept, and under which name, so that it is never stale.
 
-Numba's own cache watches only the file that defines a function. Ours names each entry after
-the text of every module that went into it.
+Numba's own cache watches only the file that defines a function, and takes a second to open. Ours
+names each entry after the text of every module that went into it.
 """
 
 import atexit

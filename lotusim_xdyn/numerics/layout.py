@@ -1,7 +1,7 @@
 """Python values in the memory layout that Numba gives them.
 
-Only this module, `compiled`, `links` and `taps` know Numba's internals. Scalars are eight bytes, so
-there is no padding. Arrays are borrowed: whoever packs a value keeps it alive.
+Scalars are eight bytes, so there is no padding. Arrays are borrowed: whoever packs a value keeps
+it alive.
 """
 
 import ctypes
@@ -11,22 +11,24 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numba import from_dtype, types
 
 
 class Layout:
     """The layout of a float or an integer. Equal layouts are the same object."""
 
-    def __init__(self, kind: type, name: str, words: str, numba_type: Any) -> None:
+    def __init__(self, kind: type, name: str, words: str) -> None:
         self.kind = kind
         self.name = name
         self.struct = struct.Struct(words)
-        self.numba_type = numba_type
         self.classes: set[type] = set()
         self.room = ctypes.c_char * self.struct.size
 
     def __repr__(self) -> str:
         return self.name
+
+    def numba_type(self, types: Any) -> Any:
+        """`types` is Numba's module, which is slow to import and seldom needed."""
+        return types.float64 if self.kind is float else types.int64
 
     def pack(self, value: Any) -> bytes:
         return self.struct.pack(*self.flatten(value))
@@ -47,9 +49,12 @@ class Layout:
 
 class _Array(Layout):
     def __init__(self, dtype: np.dtype[Any], ndim: int) -> None:
-        numba_type = types.Array(from_dtype(dtype), ndim, "C")
-        super().__init__(np.ndarray, f"{dtype}[{ndim}]", "q" * (5 + 2 * ndim), numba_type)
+        super().__init__(np.ndarray, f"{dtype}[{ndim}]", "q" * (5 + 2 * ndim))
         self.dtype, self.ndim = dtype, ndim
+
+    def numba_type(self, types: Any) -> Any:
+        element = types.boolean if self.dtype == bool else getattr(types, self.dtype.name)
+        return types.Array(element, self.ndim, "C")
 
     def flatten(self, value: Any) -> Any:
         if value.dtype != self.dtype or not value.flags.c_contiguous:
@@ -69,11 +74,15 @@ class _Tuple(Layout):
             kind,
             f"{kind.__module__}.{kind.__name__}{parts}",
             "".join(part.struct.format for part in parts),
-            types.BaseTuple.from_types([part.numba_type for part in parts], kind),
         )
         self.parts = parts
         self.classes = set().union({kind} - {tuple}, *(part.classes for part in parts))
         self._flat = all(part is _FLOAT for part in parts)
+
+    def numba_type(self, types: Any) -> Any:
+        return types.BaseTuple.from_types(
+            [part.numba_type(types) for part in self.parts], self.kind
+        )
 
     def flatten(self, value: Any) -> Any:
         if self._flat:
@@ -84,8 +93,8 @@ class _Tuple(Layout):
         return tuple.__new__(self.kind, [part.rebuild(words) for part in self.parts])
 
 
-_FLOAT = Layout(float, "float", "d", types.float64)
-_INTEGER = Layout(int, "int", "q", types.int64)
+_FLOAT = Layout(float, "float", "d")
+_INTEGER = Layout(int, "int", "q")
 _array = functools.cache(_Array)
 _tuple = functools.cache(_Tuple)
 

@@ -5,42 +5,27 @@ fixed and independent, so who takes which changes no result. Helpers sleep betwe
 wakes too late is not waited for, and while the team is busy a caller simply works alone.
 """
 
-import ctypes
 import functools
 import os
 import threading
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
-from numba import types
-from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
 from lotusim_xdyn.errors import require
-from lotusim_xdyn.numerics.compiled import OPTIONS, compiled
+from lotusim_xdyn.numerics.compiled import ENABLED, compiled
 from lotusim_xdyn.numerics.links import Binding, Link, invoke, invoke_stashed, stash
-
-Counter = NDArray[np.int64]  # one number
+from lotusim_xdyn.numerics.primitives import Counter, acquire, claim, clear, held_lock, release
 
 WORTH_SHARING = 2e-4  # s of work; waking a thread takes a tenth of that
 _MAX_THREADS = 16
 _BUSY, _HELPERS, _LINK, _ARGUMENTS, _FAILED, _WORDS = range(6)
 _START, _DONE = range(2)
 
-# Python's own locks need no GIL, and exist on every platform.
-_acquire = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.intp, types.intc))
-_release = types.ExternalFunction("PyThread_release_lock", types.void(types.intp))
-
 
 def counter() -> Counter:
     return np.zeros(1, np.int64)
-
-
-def claim(pieces: Counter) -> int:
-    """The number of a piece that no other thread has."""
-    pieces[0] += 1
-    return int(pieces[0] - 1)
 
 
 @compiled
@@ -58,38 +43,39 @@ class Team(NamedTuple):
             return
         if not board[_HELPERS]:
             invoke(self.hire, (), ())
-        board[_LINK], board[_ARGUMENTS], board[_FAILED] = link, _address(stashed), 0
+        board[_LINK], board[_ARGUMENTS], board[_FAILED] = link, stashed, 0
         helpers = min(board[_HELPERS], int(2 * seconds / WORTH_SHARING) - 1)
         for i in range(helpers):
-            _release(self.locks[i, _START])
+            release(self.locks[i, _START])
         failed = False
         try:
             invoke_stashed(link, stashed, ())
         except Exception:
             failed = True  # the helpers must be done with the arguments before we leave
         for i in range(helpers):
-            if not _acquire(self.locks[i, _START], 0):
-                _acquire(self.locks[i, _DONE], 1)
+            if not acquire(self.locks[i, _START], 0):
+                acquire(self.locks[i, _DONE], 1)
         if board[_FAILED] and not failed:
             try:
                 invoke(self.report, (), ())
             except Exception:
                 failed = True
-        _free(board)
+        clear(board)
         if failed:
             raise RuntimeError
 
     def serve(self, i: int) -> None:
-        while _acquire(self.locks[i, _START], 1):
-            invoke_stashed(self.board[_LINK], _pointer(self.board[_ARGUMENTS]), ())
-            _release(self.locks[i, _DONE])
+        while acquire(self.locks[i, _START], 1):
+            invoke_stashed(self.board[_LINK], self.board[_ARGUMENTS], ())
+            release(self.locks[i, _DONE])
 
 
 @functools.cache
 def _crew() -> "_Crew":
-    asked = os.environ.get("LOTUSIM_XDYN_THREADS") or str(numba.config.NUMBA_DEFAULT_NUM_THREADS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("LOTUSIM_XDYN_THREADS") or str(cores)
     require(asked.isdecimal(), f"LOTUSIM_XDYN_THREADS must be a whole number, not '{asked}'")
-    return _Crew(0 if numba.config.DISABLE_JIT else min(max(int(asked), 1), _MAX_THREADS) - 1)
+    return _Crew(min(max(int(asked), 1), _MAX_THREADS) - 1 if ENABLED else 0)
 
 
 def team() -> Team:
@@ -107,7 +93,7 @@ class _Crew:
 
     def hire(self) -> None:
         for i, row in enumerate(self.team.locks):
-            row[:] = _held_lock(), _held_lock()
+            row[:] = held_lock(), held_lock()
             serve = Binding(self.team, "serve", (i,))
             threading.Thread(
                 target=self._help, args=(serve, i), name="physics", daemon=True
@@ -123,46 +109,4 @@ class _Crew:
                 serve(i)
             except BaseException as error:
                 self._error, self.team.board[_FAILED] = error, 1
-            ctypes.pythonapi.PyThread_release_lock(ctypes.c_void_p(int(self.team.locks[i, _DONE])))
-
-
-def _held_lock() -> int:
-    lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))()
-    ctypes.pythonapi.PyThread_acquire_lock(ctypes.c_void_p(lock), 0)
-    return lock
-
-
-def _atomically(operation: str, operand: int) -> Any:
-    @intrinsic
-    def change_first(_: Any, array: Any) -> Any:
-        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            first = context.make_array(array)(context, builder, values[0]).data
-            return builder.atomic_rmw(operation, first, first.type.pointee(operand), "seq_cst")
-
-        return types.int64(array), generate
-
-    return change_first
-
-
-_increment, _free = _atomically("add", 1), _atomically("xchg", 0)
-
-
-@overload(claim, jit_options=OPTIONS, strict=False)
-def _claim_in_numba(pieces: Any) -> Any:
-    return lambda pieces: _increment(pieces)
-
-
-@intrinsic
-def _address(_: Any, pointer: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.ptrtoint(values[0], context.get_value_type(types.int64))
-
-    return types.int64(pointer), generate
-
-
-@intrinsic
-def _pointer(_: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.inttoptr(values[0], context.get_value_type(types.voidptr))
-
-    return types.voidptr(types.int64), generate
+            release(self.team.locks[i, _DONE])

@@ -1,0 +1,173 @@
+"""From `@compiled` Python to machine code. Only this module and `layout` know Numba's internals."""
+
+import ctypes
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, registry
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+from numba.extending import infer_getattr, intrinsic, lower_builtin, overload
+
+from lotusim_xdyn.errors import ModelError
+from lotusim_xdyn.numerics import compiled, links, primitives
+from lotusim_xdyn.numerics.layout import Layout, layout_of
+from lotusim_xdyn.numerics.native import Code
+
+# Reference counting would cost more than most of our kernels do.
+_ENTRY_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = _ENTRY_OPTIONS | {"forceinline": True, "no_cfunc_wrapper": True}
+_WORD = ir.IntType(64)
+_implements = functools.partial(overload, jit_options=_OPTIONS, strict=False)
+
+
+def translate(owner: Layout, method: str, arguments: Layout, result: Layout) -> tuple[Code, bool]:
+    """The code of a method, and whether another process could run it too."""
+    for function in [*compiled.functions]:
+        _register(function)
+    entry = _entry_for(getattr(owner.kind, method), returns=result is not layout_of(()))
+    own, *others = (layout.numba_type(types) for layout in (owner, arguments, result))
+    block = types.Tuple((types.int64, types.int64, own))
+    signature = types.int64(*map(types.CPointer, (block, *others)))
+    function = numba.cfunc(signature, **_ENTRY_OPTIONS)(entry)
+    _, _, (object_file, bitcode) = function._library.serialize_using_object_code()
+    module, process = llvm.parse_bitcode(bitcode), ctypes.CDLL(None)
+    outside = [s.name for s in (*module.functions, *module.global_variables) if s.is_declaration]
+    needs_numba = any(
+        not name.startswith("llvm.") and not hasattr(process, name) for name in outside
+    )
+    code = Code(function.native_name, needs_numba, object_file)
+    return code, not function._library.has_dynamic_globals
+
+
+def load_runtime() -> None:
+    registry.cpu_target.target_context.refresh()
+
+
+def _entry_for(method: Callable[..., Any], returns: bool) -> Callable[..., int]:
+    def entry(block: Any, arguments: Any, result: Any) -> int:
+        values = block[0][2:] + arguments[0]
+        try:
+            if returns:
+                result[0] = method(*values)
+            else:
+                method(*values)
+        except Exception:
+            return 1
+        return 0
+
+    return entry
+
+
+@functools.cache
+def _register(function: Callable[..., Any]) -> None:
+    fastmath = {"reassoc", "contract", "nsz"} if compiled.functions[function] else False
+    _implements(function, jit_options=_OPTIONS | {"fastmath": fastmath})(lambda *_, **__: function)
+
+    @lower_builtin((_Method, function), types.VarArg(types.Any))
+    def call_as_method(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = context.typing_context.resolve_value_type(function)
+        found = kind.get_call_type(context.typing_context, signature.args, {})
+        return context.get_function(kind, found)(builder, arguments)
+
+
+def _method_of(owner: Any, name: str) -> Any:
+    return compiled.methods.get((getattr(owner, "instance_class", object), name))
+
+
+class _Method(AbstractTemplate):
+    def generic(self, arguments: Any, keywords: Any) -> Any:
+        function = self.context.resolve_value_type(self.key[1])
+        return function.get_call_type(self.context, (self.this, *arguments), keywords).as_method()
+
+
+@infer_getattr
+class _Methods(AttributeTemplate):
+    """Makes `owner.method(...)` call the compiled function `method(owner, ...)`."""
+
+    key = types.BaseNamedTuple
+
+    def generic_resolve(self, owner: Any, name: str) -> Any:
+        if method := _method_of(owner, name):
+            return types.BoundFunction(type(name, (_Method,), {"key": (_Method, method)}), owner)
+        return None
+
+
+def _add_operator(name: str) -> None:
+    _implements(getattr(operator, name))(lambda *operands: _method_of(operands[0], name))
+
+
+for _name in ("__add__", "__sub__", "__mul__", "__matmul__", "__neg__"):
+    _add_operator(_name)
+
+
+@intrinsic
+def _on_stack(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        slot = cgutils.alloca_once(builder, context.get_data_type(value))
+        context.pack_value(builder, value, arguments[0], slot)
+        return slot
+
+    return types.CPointer(value)(value), generate
+
+
+@intrinsic
+def _address(_: Any, pointer: Any) -> Any:
+    return types.int64(pointer), lambda _, builder, __, values: builder.ptrtoint(values[0], _WORD)
+
+
+@intrinsic
+def _doubles(_: Any, address: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], ir.DoubleType().as_pointer())
+
+    return types.CPointer(types.float64)(address), generate
+
+
+@intrinsic
+def _jump(_: Any, link: Any, which: Any, arguments: Any, result: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        functions = ir.FunctionType(_WORD, [_WORD] * 3).as_pointer().as_pointer()
+        function = builder.load(builder.gep(builder.inttoptr(values[0], functions), [values[1]]))
+        return builder.call(function, [values[0], *values[2:]])
+
+    return types.int64(*[types.int64] * 4), generate
+
+
+def _atomically(operation: str, operand: int) -> Any:
+    @intrinsic
+    def change_first(_: Any, array: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            first = context.make_array(array)(context, builder, values[0]).data
+            return builder.atomic_rmw(operation, first, _WORD(operand), "seq_cst")
+
+        return types.int64(array), generate
+
+    return change_first
+
+
+def _invoke(link: int, stashed: int, like: Any) -> Any:
+    result = _on_stack(like)
+    if _jump(link, 0, stashed, _address(result)):
+        _jump(link, 1, stashed, _address(result))
+        raise ModelError
+    return result[0]
+
+
+_increment, _zero = _atomically("add", 1), _atomically("xchg", 0)
+_acquire = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.intp, types.intc))
+_release = types.ExternalFunction("PyThread_release_lock", types.void(types.intp))
+
+# Inlined, for the slot must outlive the call.
+_implements(links.stash, inline="always")(lambda values: lambda values: _address(_on_stack(values)))
+_implements(links.invoke_stashed)(lambda *_: _invoke)
+_implements(primitives.doubles_at)(lambda *_: lambda address: _doubles(address))
+_implements(primitives.claim)(lambda *_: lambda counter: _increment(counter))
+_implements(primitives.clear)(lambda *_: lambda counter: _zero(counter))
+_implements(primitives.acquire)(lambda *_: lambda lock, wait: _acquire(lock, wait))
+_implements(primitives.release)(lambda *_: lambda lock: _release(lock))
