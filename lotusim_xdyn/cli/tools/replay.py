@@ -1,0 +1,44 @@
+"""Run a recorded bag again from its journal, and report any difference.
+
+It needs neither ROS nor the original files. The exit status is 0 if the runs match bit for bit.
+"""
+
+import argparse
+from pathlib import Path
+
+from lotusim_xdyn import __version__
+from lotusim_xdyn.cli.progress import progress_bar
+
+DIFFERENT = 3  # 1 is an error, and 2 a wrong command line
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bag", type=Path, help="the folder that 'record' wrote")
+    parser.add_argument(
+        "--repair", action="store_true",
+        help="first make a bag that was cut short a standard one; its file is only read",
+    )  # fmt: skip
+    parser.add_argument("--save", type=Path, metavar="SNAPSHOT", help="save the state at the end")
+
+
+def run(options: argparse.Namespace) -> int:
+    from lotusim_xdyn.formats.bag_writer import repair
+    from lotusim_xdyn.studies.replay import replay
+
+    if options.repair:
+        count = repair(options.bag)
+        print("The bag needs no repair." if count is None else f"Recovered {count:,} messages.")
+    with progress_bar(100, "%") as show:
+        result = replay(options.bag, lambda share: show(100 * share))
+    end = f"to t = {result.simulation.time:g} s" + ("" if result.whole else ", where it was cut")
+    print(f"Replayed {result.steps:,} steps and {result.events:,} events, {end}.")
+    if options.save:
+        result.simulation.save(options.save)
+    if not result.difference:
+        print(f"Identical: all {result.checks:,} checks match bit for bit.")
+        return 0
+    print(f"Different: {result.difference}.")
+    print(f"The largest gap in position is {result.largest_gap:.3g} m.")
+    if result.version != __version__:
+        print(f"It was recorded by version {result.version}, and this is {__version__}.")
+    return DIFFERENT

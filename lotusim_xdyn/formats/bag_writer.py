@@ -1,0 +1,320 @@
+"""Writing a rosbag2 bag in MCAP, as ROS 2 Jazzy does, and mending one that was cut short."""
+
+import fcntl
+import functools
+import itertools
+import os
+import struct
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import yaml
+
+from lotusim_xdyn import __version__
+from lotusim_xdyn.errors import InputError, SimulatorError, import_extra, located, require
+
+METADATA = "metadata.yaml"
+FLUSH_SECONDS = 0.25
+_REPAIRED = "_repaired.mcap"
+_FOREVER = {"sec": 9223372036, "nsec": 854775807}
+
+
+class Qos(NamedTuple):
+    depth: int = 10
+    reliable: bool = True
+    transient_local: bool = False
+
+
+class Topic(NamedTuple):
+    name: str  # with its leading slash
+    type: str  # such as `nav_msgs/msg/Odometry`
+    definition: str  # its .msg text, followed by that of each type it uses, as rosbag2 joins them
+    type_hash: str  # `RIHS01_...`
+    qos: Qos = Qos()
+
+
+class BagWriter:
+    """Each message is in the file within `FLUSH_SECONDS`, even if no other follows it.
+
+    None is dropped: `write` waits for the disk. A failure to write raises a `SimulatorError` from
+    the next call; what was written before it can be repaired.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        """The folder must not exist, or else be empty."""
+        import_extra("mcap.writer", "bags")
+        self.folder = Path(os.path.abspath(os.path.expanduser(folder)))
+        with located(str(self.folder)):
+            require(_is_free(self.folder), "exists already, and a bag is never overwritten")
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._store = _Store(self.folder / f"{self.folder.name}_0.mcap")
+        except OSError as error:
+            raise SimulatorError(f"{self.folder}: cannot be written: {error.strerror}") from None
+        self._channels: dict[Topic, int] = {}
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._failure: OSError | None = None
+        self._reported = False
+        threading.Thread(target=self._keep_flushing, name="bag", daemon=True).start()
+
+    def __enter__(self) -> "BagWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def has_failed(self) -> bool:
+        return self._failure is not None
+
+    def add_topic(self, topic: Topic) -> int:
+        """The channel to give to `write`. Adding the same topic again gives the same one."""
+        if topic not in self._channels:
+            with self._lock:
+                self._channels[topic] = self._store.add(topic, _qos_text(topic.qos))
+        return self._channels[topic]
+
+    def write(self, channel: int, stamp_ns: int, cdr: bytes) -> None:
+        with self._lock:
+            try:
+                if not self._failure:
+                    self._store.write(channel, stamp_ns, cdr)
+                    return
+            except OSError as error:
+                self._failure = error
+        self._report()
+
+    def flush(self) -> None:
+        """Put all that has been written in the file now."""
+        self._flush()
+        if self._failure:
+            self._report()
+
+    def close(self) -> None:
+        """Write the index and `metadata.yaml`. Closing twice does nothing."""
+        with self._lock:
+            if self._closed.is_set():
+                return
+            self._closed.set()
+            try:
+                if not self._failure:
+                    self._store.finish()
+            except OSError as error:
+                self._failure = error
+            self._store.close()
+        if self._failure and not self._reported:
+            self._report()
+
+    def _keep_flushing(self) -> None:
+        while not self._closed.wait(FLUSH_SECONDS):
+            self._flush()
+
+    def _flush(self) -> None:
+        with self._lock:
+            try:
+                if not (self._failure or self._closed.is_set()):
+                    self._store.writer.flush()
+            except OSError as error:
+                self._failure = error
+
+    def _report(self) -> None:
+        self._reported, cause = True, self._failure and self._failure.strerror
+        raise SimulatorError(
+            f"{self.folder}: the recording has stopped: {cause}; "
+            "'lotusim-xdyn replay --repair' recovers what was written"
+        )
+
+
+def next_free(folder: str | os.PathLike[str]) -> Path:
+    """The first of `folder`, `folder_1`, `folder_2`... that a new bag can take."""
+    first = Path(os.path.abspath(os.path.expanduser(folder)))
+    others = (Path(f"{first}_{number}") for number in itertools.count(1))
+    return next(filter(_is_free, itertools.chain([first], others)))
+
+
+def repair(folder: Path) -> int | None:
+    """Make a bag that was cut short standard, and count its messages. None if it is whole.
+
+    The original file is only read. The messages go to a new one, which `metadata.yaml` then names.
+    """
+    with located(str(folder)):
+        require(folder.is_dir(), "is not a bag's folder")
+        if (folder / METADATA).exists():
+            return None
+        found = [path for path in folder.glob("*.mcap") if not path.name.endswith(_REPAIRED)]
+        require(len(found) == 1, f"has {len(found)} MCAP files; a bag to repair has one")
+        with found[0].open("rb") as original:
+            _claim(original)
+            target = folder / f"{found[0].stem}{_REPAIRED}"
+            target.unlink(missing_ok=True)  # left by a repair that was itself cut short
+            with _new_store(target) as store:
+                _copy(original, store)
+                require(store.counts, "has no complete message to recover")
+                store.finish()
+    return sum(store.counts.values())
+
+
+class _Store:
+    """One MCAP file, and what `metadata.yaml` says of it."""
+
+    def __init__(self, path: Path) -> None:
+        mcap = import_extra("mcap.writer", "bags")
+        self.path, self.file = path, path.open("xb")
+        _claim(self.file)
+        self.writer = mcap.Writer(self.file, compression=mcap.CompressionType.NONE)
+        self.writer.start("ros2", f"lotusim_xdyn {__version__}")
+        self.counts: dict[int, int] = {}
+        self._topics: dict[int, tuple[Topic, str]] = {}
+        self._schemas: dict[str, int] = {}
+        self._first, self._last = 2**63, 0
+
+    def add(self, topic: Topic, qos: str) -> int:
+        if topic.type not in self._schemas:
+            text = topic.definition.encode()
+            self._schemas[topic.type] = self.writer.register_schema(topic.type, "ros2msg", text)
+        extras = {"offered_qos_profiles": qos, "topic_type_hash": topic.type_hash}
+        require(len(self._topics) < 2**16 - 1, "a bag holds at most 65,535 topics")
+        channel = self.writer.register_channel(topic.name, "cdr", self._schemas[topic.type], extras)
+        self._topics[channel] = (topic, qos)
+        return channel
+
+    def write(self, channel: int, stamp_ns: int, cdr: bytes) -> None:
+        self.writer.add_message(channel, stamp_ns, cdr, stamp_ns)
+        self.counts[channel] = self.counts.get(channel, 0) + 1
+        if not self._first <= stamp_ns <= self._last:
+            self._first, self._last = min(self._first, stamp_ns), max(self._last, stamp_ns)
+
+    def finish(self) -> None:
+        metadata = self._metadata()
+        self.writer.add_metadata("rosbag2", {"serialized_metadata": _dump(metadata)})
+        self.writer.finish()
+        self.file.flush()
+        os.fsync(self.file.fileno())
+        # It appears whole or not at all, for its presence is what says that the bag is whole.
+        draft = self.path.with_name(f".{METADATA}")
+        draft.write_text(_dump({"rosbag2_bagfile_information": metadata}), "utf-8")
+        draft.rename(self.path.with_name(METADATA))
+
+    def close(self) -> None:
+        with suppress(OSError):  # a full disk has been reported already
+            self.file.close()
+
+    def _metadata(self) -> dict[str, Any]:
+        first = min(self._first, self._last)
+        extent = {
+            "duration": {"nanoseconds": self._last - first},
+            "starting_time": {"nanoseconds_since_epoch": first},
+            "message_count": sum(self.counts.values()),
+        }
+        topics = [
+            {
+                "topic_metadata": {
+                    "name": topic.name,
+                    "type": topic.type,
+                    "serialization_format": "cdr",
+                    "offered_qos_profiles": _profiles(qos),
+                    "type_description_hash": topic.type_hash,
+                },
+                "message_count": self.counts.get(channel, 0),
+            }
+            for channel, (topic, qos) in self._topics.items()
+        ]
+        return {
+            "version": 9,
+            "storage_identifier": "mcap",
+            **extent,
+            "topics_with_message_count": topics,
+            "compression_format": "",
+            "compression_mode": "",
+            "relative_file_paths": [self.path.name],
+            "files": [{"path": self.path.name, **extent}],
+            "custom_data": None,
+            "ros_distro": "jazzy",
+        }
+
+
+@contextmanager
+def _new_store(path: Path) -> Iterator[_Store]:
+    """It is removed unless the block ends well."""
+    store = _Store(path)
+    try:
+        yield store
+    except BaseException:
+        path.unlink()
+        raise
+    finally:
+        store.close()
+
+
+def _copy(original: BinaryIO, store: _Store) -> None:
+    records = import_extra("mcap.records", "bags")
+    schemas: dict[int, tuple[str, str]] = {}
+    channels: dict[int, int] = {}
+    for record in _whole_records(original):
+        if isinstance(record, records.Message) and record.channel_id in channels:
+            store.write(channels[record.channel_id], record.log_time, record.data)
+        elif isinstance(record, records.Schema):
+            schemas[record.id] = (record.name, record.data.decode(errors="replace"))
+        elif isinstance(record, records.Channel) and record.id not in channels:
+            require(record.schema_id in schemas, f"has no type for {record.topic}")
+            type_hash = record.metadata.get("topic_type_hash", "")
+            topic = Topic(record.topic, *schemas[record.schema_id], type_hash)
+            channels[record.id] = store.add(topic, record.metadata.get("offered_qos_profiles", ""))
+
+
+def _whole_records(file: BinaryIO) -> Iterator[Any]:
+    """Up to the first that is cut short or fails its checksum."""
+    stream, errors = (
+        import_extra(f"mcap.{name}", "bags") for name in ("stream_reader", "exceptions")
+    )
+    size = os.fstat(file.fileno()).st_size
+    with suppress(errors.McapError, struct.error, ValueError, OverflowError, MemoryError):
+        yield from stream.StreamReader(file, validate_crcs=True, record_size_limit=size).records
+
+
+def _claim(file: BinaryIO) -> None:
+    """The lock goes with the process, however that ends."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError("is still being written") from None
+
+
+def _is_free(folder: Path) -> bool:
+    return not os.path.lexists(folder) or (folder.is_dir() and not any(folder.iterdir()))
+
+
+@functools.cache
+def _qos_text(qos: Qos) -> str:
+    profile = {
+        "history": "keep_last",
+        "depth": qos.depth,
+        "reliability": "reliable" if qos.reliable else "best_effort",
+        "durability": "transient_local" if qos.transient_local else "volatile",
+        "deadline": _FOREVER,
+        "lifespan": _FOREVER,
+        "liveliness": "automatic",
+        "liveliness_lease_duration": _FOREVER,
+        "avoid_ros_namespace_conventions": False,
+    }
+    return _dump([profile])
+
+
+@functools.lru_cache
+def _profiles(qos_text: str) -> Any:
+    try:
+        return yaml.safe_load(qos_text) or []
+    except yaml.YAMLError:
+        raise InputError("has a QoS profile that is not YAML") from None
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _dump(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
