@@ -10,5 +10,5 @@ waypoints:
 radius: 12 m
 lookahead: 20 m
 commands:
-  propeller/rpm: {constant: 647}
+  propeller/rpm: {constant: 650}
   propeller/rudder_angle: {heading: -2, r: 12}

@@ -1,4 +1,4 @@
-# The 7 m model, at 1:45.7, of the tanker KVLCC2. It makes 1.18 m/s (15.5 kn) at 647 rpm.
+# The 7 m model, at 1:45.7, of the tanker KVLCC2. It makes 1.18 m/s (15.5 kn) at 650 rpm.
 # [Y] is from Yasukawa and Yoshimura, J. Mar. Sci. Technol. 20 (2015), fitted to captive tests.
 # [S] is from SSPA's roll decay tests (doi:10.17632/2stvkyngj9.1), scaled to this length.
 environment models:

@@ -13,6 +13,7 @@ from lotusim_xdyn.forces.commands import Signal
 from lotusim_xdyn.forces.model import ActuatorModel
 from lotusim_xdyn.forces.poses import Pose
 from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.forces.slipstream import Disc, disc
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.vectors import NO_WRENCH, Vec3, Wrench
 from lotusim_xdyn.parameters import key
@@ -47,6 +48,7 @@ class PropellerModel(ActuatorModel):
             wake=self.wake,
             deduction=self.deduction,
             reaction=reaction,
+            disc=disc(setup, frame, self.diameter),
         )
 
 
@@ -61,6 +63,7 @@ class Propeller(NamedTuple):
     wake: float
     deduction: float
     reaction: float  # torque on the hull, per unit of open-water torque
+    disc: Disc
 
     def wrench(self, body: Body) -> Wrench:
         return self.loads(self.advance_speed(body))[1]
@@ -72,10 +75,12 @@ class Propeller(NamedTuple):
         """The open-water thrust, and the wrench on the hull."""
         n, d = self.shaft_speed[0] / math.tau, self.diameter
         if n == 0:
+            self.disc.blow(0.0, advance_speed)
             return 0.0, NO_WRENCH
         kt, kq = self.curves.coefficients(advance_speed * self.axis.x / (n * d))
         unit_thrust = self.rho * n * abs(n) * d**4
         thrust, torque = unit_thrust * kt, unit_thrust * d * kq
+        self.disc.blow(thrust, advance_speed)
         on_hull = Wrench(
             self.axis * ((1 - self.deduction) * thrust), self.axis * (self.reaction * torque)
         )
