@@ -18,17 +18,18 @@ if TYPE_CHECKING:
 
 MAX_PANELS = 16
 _MAX_LEGEND = 12
+_NOISE = 1e-9  # what is smaller than this throughout is only round-off
 _DEGREES = math.degrees(1)
 # A panel's title, unit and factor from SI, by the symbol of its variables.
 _MOTIONS = {
     **dict.fromkeys(("u", "v", "w"), ("Velocity", "m/s", 1.0)),
-    "psi": ("Heading", "°", _DEGREES),
+    "psi": ("Heading", "deg", _DEGREES),
     "z": ("Heave, positive down", "m", 1.0),
-    **dict.fromkeys(("phi", "theta"), ("Roll and pitch", "°", _DEGREES)),
+    **dict.fromkeys(("phi", "theta"), ("Roll and pitch", "deg", _DEGREES)),
 }
 _COMMANDS = {
     "rpm": ("Shaft speed", "rev/min", 60 / math.tau),
-    "beta": ("Rudder angle", "°", _DEGREES),
+    "beta": ("Rudder angle", "deg", _DEGREES),
 }
 _FORCES = {"Fx": ("Surge force", "N", 1.0), "Mz": ("Yaw moment", "N·m", 1.0)}
 _UNITS = {
@@ -100,7 +101,7 @@ def size_of(layout: Layout, waves: bool) -> tuple[float, float]:
     """In inches."""
     columns, rows = _shape(layout)
     maps = bool(layout.tracks) + waves
-    return 5.5 * columns + 5.0 * bool(maps), max(1.9 * rows + 0.6, 4.2 * maps, 3.5)
+    return 5.5 * columns + 5.0 * bool(maps), max(1.7 * rows + 0.6, 4.2 * maps, 3.5)
 
 
 def draw(figure: "Figure", layout: Layout, results: Results, waves: WaveSnapshot | None) -> None:
@@ -139,7 +140,7 @@ def _panel(names: list[str], title: str) -> Panel:
 
 def _draw_panel(axes: "Axes", panel: Panel, results: Results) -> None:
     # A force that is always zero only lengthens the legend.
-    lines = {name: label for name, label in panel.lines.items() if results[name].any()}
+    lines = {n: label for n, label in panel.lines.items() if (abs(results[n]) > _NOISE).any()}
     if not lines or panel[:3] not in _FORCES.values():
         lines = panel.lines
     for name, label in lines.items():
@@ -148,6 +149,8 @@ def _draw_panel(axes: "Axes", panel: Panel, results: Results) -> None:
         t = results["t"][kept] if "t" in results else kept
         axes.plot(t, values[kept] * panel.factor, label=label, marker="." if len(kept) < 2 else "")
     axes.set(title=panel.title, ylabel=panel.unit)
+    if panel.unit and max(map(abs, axes.get_ylim())) < _NOISE:
+        axes.set_ylim(-1, 1)
     if panel.title == _MOTIONS["z"][0]:
         axes.invert_yaxis()
     if [*lines.values()] not in (["z"], ["psi"], [panel.title]):
@@ -161,7 +164,8 @@ def _draw_tracks(axes: "Axes", bodies: list[str], results: Results) -> None:
         axes.plot(east[kept], north[kept], label=body, marker="o", markevery=[0], markersize=4)
     _as_map(axes, "Track, from the dot")
     axes.set_aspect("equal", "datalim")
-    _legend(axes, loc="upper right")
+    if len(bodies) > 1:
+        _legend(axes, loc="upper right")
 
 
 def _draw_waves(axes: "Axes", waves: WaveSnapshot) -> None:
@@ -173,6 +177,7 @@ def _draw_waves(axes: "Axes", waves: WaveSnapshot) -> None:
     axes.figure.colorbar(picture, ax=axes, label="m, positive up")
     _as_map(axes, "Sea surface" + f" at t = {waves.t:g} s" * math.isfinite(waves.t))
     axes.set_aspect("equal")
+    axes.grid(False)
 
 
 def _as_map(axes: "Axes", title: str) -> None:
