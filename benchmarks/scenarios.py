@@ -56,13 +56,17 @@ def figure(value: float) -> str:
 def measure(case: str, report: Callable[[str], None]) -> dict[str, str]:
     with staged(case) as scenario:
         report("choosing a length for ours")
-        steps = long_enough(scenario, OURS)
-        report("finding or installing the real xdyn")
-        real = reference()
-        report(f"timing ours over {steps:,} steps")
-        ours = time_program(scenario, OURS, steps, repeats=3)
-        report(f"timing xdyn over {scenario.steps:,} steps")
-        theirs = time_program(scenario, real, scenario.steps, repeats=2)
+        return compare(scenario, long_enough(scenario, OURS), report)
+
+
+def compare(scenario: Scenario, steps: int, report: Callable[[str], None]) -> dict[str, str]:
+    """A row of the table, ours being timed over `steps` and xdyn over the scenario's own."""
+    report("finding or installing the real xdyn")
+    real = reference()
+    report(f"timing ours over {steps:,} steps")
+    ours = time_program(scenario, OURS, steps, repeats=3)
+    report(f"timing xdyn over {scenario.steps:,} steps")
+    theirs = time_program(scenario, real, scenario.steps, repeats=2)
     growth = round(ours.long.memory - ours.short.memory)
     return {
         "xdyn µs/step": figure(theirs.step * 1e6),

@@ -39,6 +39,7 @@ class CsvColumns:
         self.path, self.delimiter = path, delimiter
         self.header_line, self._header = header
         self.first_line, self.first_row = first
+        self.whole_lines_only = False
         self.names = [self._header[0].lstrip("#% "), *self._header[1:]]
 
     def __contains__(self, name: str) -> bool:
@@ -62,7 +63,7 @@ class CsvColumns:
     ) -> Array:
         """Several at once, by position, a row for each. `show` is told the characters read."""
         parts, done = [], 0
-        for line, lines in _batches(self.path, self.first_line):
+        for line, lines in _batches(self.path, self.first_line, self.whole_lines_only):
             parts.append(self._convert(line, lines, which, gaps).T)
             done += sum(map(len, lines)) + len(lines)
             if show:
@@ -124,34 +125,35 @@ class CsvColumns:
 
 
 def read(path: Path) -> CsvColumns:
-    """The header is the last line of names above the numbers; anything higher is a title."""
+    """The delimiter and the header are those that put the most numbers in a row under names."""
     lines = [*itertools.islice((t for _, some in _batches(path) for t in some), _PREAMBLE_LINES)]
     layouts = []
     for delimiter in _DELIMITERS:
         with suppress(InputError):
-            if found := _layout([*_rows(lines, delimiter, 1, path)]):
-                layouts.append((delimiter, *found))
+            rows = list(_rows(lines, delimiter, 1, path, strict=False))
+            layouts += [(fit, delimiter, header, first) for fit, header, first in _headers(rows)]
     if not layouts:
         raise InputError("expected a header of names, then rows of numbers", str(path))
-    best = max(layouts, key=lambda layout: min(len(_trimmed(cells)) for _, cells in layout[1:]))
-    return CsvColumns(path, *best)
+    return CsvColumns(path, *max(layouts, key=lambda layout: layout[0])[1:])
 
 
-def _layout(rows: list[Row]) -> tuple[Row, Row] | None:
-    """The header, and the first row with a number that comes under one as wide as the data."""
-    numeric = [i for i, (_, cells) in enumerate(rows) if any(map(_NUMBER.fullmatch, cells))]
-    widths = sorted(len(_trimmed(rows[i][1])) for i in numeric)
-    for i in numeric:
-        above = i - 1
-        while (
-            above > 0 and above - 1 not in numeric and _is_note(rows[above][1], rows[above - 1][1])
-        ):
-            above -= 1
-        if above >= 0 and above not in numeric:
-            names = rows[above][1]
-            if len(_trimmed(names)) >= min(widths[len(widths) // 2], 2):
-                return rows[above], rows[i]
-    return None
+def _headers(rows: list[Row]) -> Iterator[tuple[tuple[int, bool], Row, Row]]:
+    """Each line of names that has numbers under it: how well it fits them, and their first row."""
+    header = None
+    for numeric, run in itertools.groupby(rows, lambda row: _count_numbers(row[1]) > 0):
+        group = list(run)
+        if not numeric:
+            while len(group) > 1 and _is_note(group[-1][1], group[-2][1]):
+                group.pop()
+            header = group[-1]
+        elif header:
+            width = len(header[1])
+            most = max(_count_numbers(cells[:width]) for _, cells in group)
+            yield (most, width > 1), header, group[0]
+
+
+def _count_numbers(cells: list[str]) -> int:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
 
 
 def _is_note(cells: list[str], above: list[str]) -> bool:
@@ -160,8 +162,11 @@ def _is_note(cells: list[str], above: list[str]) -> bool:
     return units or (cells[0].startswith("#") and len(_trimmed(cells)) < len(_trimmed(above)))
 
 
-def _batches(path: Path, first: int = 1) -> Iterator[tuple[int, list[str]]]:
-    """Whole lines from the line `first` on, with the number of the first of each batch."""
+def _batches(path: Path, first: int = 1, whole: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """The lines from the line `first` on, with the number of the first of each batch.
+
+    With `whole`, a last line that has no line feed is left out.
+    """
     line = 1
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -169,7 +174,9 @@ def _batches(path: Path, first: int = 1) -> Iterator[tuple[int, list[str]]]:
                 rest = file.readline(MAX_LINE)
                 if len(rest) == MAX_LINE:
                     raise InputError(f"has a line of over {MAX_LINE:,} characters", str(path))
-                lines = (text + rest).removesuffix("\n").split("\n")
+                lines = (text + rest).split("\n")
+                if whole or not lines[-1]:
+                    lines.pop()
                 if wanted := lines[max(first - line, 0) :]:
                     yield max(first, line), wanted
                 line += len(lines)
@@ -179,10 +186,12 @@ def _batches(path: Path, first: int = 1) -> Iterator[tuple[int, list[str]]]:
         raise InputError("is not UTF-8 text; save it as UTF-8", str(path)) from None
 
 
-def _rows(lines: list[str], delimiter: str, first: int, path: Path) -> Iterator[Row]:
+def _rows(
+    lines: list[str], delimiter: str, first: int, path: Path, strict: bool = True
+) -> Iterator[Row]:
     if delimiter == _SPACE:
         lines = [re.sub(r"^#\s+", "#", " ".join(line.split())) for line in lines]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):

@@ -126,15 +126,27 @@ def _open(path: Path) -> Source:
 
 def _open_table(path: Path) -> Source:
     table = columns.read(path)
+    table.whole_lines_only = _is_cut_short(table)
     bodies = bodies_in(table.names)
     names = [_with_commas(name.removeprefix("'"), bodies) for name in table.names]
     if table.delimiter == "\t" and all(map(_XDYN_TSV_CELL.fullmatch, table.first_row)):
         # xdyn writes the values of the states first, whatever the order of its header.
         names.sort(key=lambda name: not _STATE.fullmatch(name))
-    return Source(
-        [name for name in dict.fromkeys(names) if name],
-        lambda chosen, show: table.columns([*map(names.index, chosen)], gaps=True, show=show),
-    )
+
+    def read(chosen: list[str], show: Show) -> Array:
+        if table.whole_lines_only:
+            log.warning("%s: the last line is cut short, and left out", path)
+        return table.columns([*map(names.index, chosen)], gaps=True, show=show)
+
+    return Source([name for name in dict.fromkeys(names) if name], read)
+
+
+def _is_cut_short(table: columns.CsvColumns) -> bool:
+    """As when the program that wrote it was killed. Its last number would be a wrong one."""
+    with table.path.open("rb") as file:
+        file.seek(max(table.path.stat().st_size - columns.MAX_LINE, 0))
+        last = file.read().rpartition(b"\n")[2]
+    return bool(last.strip()) and last.count(table.delimiter.encode()) < len(table.names) - 1
 
 
 def _with_commas(name: str, bodies: list[str]) -> str:
