@@ -221,7 +221,7 @@ def _setup(
         sea=environment.sea,
         dt=shared.dt,
         seed=shared.seed,
-        inertia=vessel.mass.inertia(vessel.centre_of_gravity),
+        inertia=vessel.mass.inertia(vessel.centre_of_gravity, shared.constants.rho),
         hydrodynamic_point=vessel.mass.hydrodynamic_point,
         mesh=vessel.mesh,
         mesh_in_body=frames["mesh"],

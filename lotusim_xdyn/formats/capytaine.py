@@ -1,0 +1,155 @@
+"""Capytaine's results, as a NetCDF file or as the dataset in memory.
+
+There z is up, the time factor is e^(−iωt), and phases are those of the wave at the mesh's origin.
+The database is about the dataset's `rotation_center`, or the mesh's origin if it has none.
+"""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lotusim_xdyn.environment.rays import wavenumber
+from lotusim_xdyn.errors import InputError, import_extra, require
+from lotusim_xdyn.formats.files import MAX_FILE_BYTES, read_bytes
+from lotusim_xdyn.hull.database import DOFS, Database, Radiation, WaveTable, from_z_up
+from lotusim_xdyn.parameters import Array
+
+_MATRIX = ("influenced_dof", "radiating_dof")
+_OLDER_PAIRS = ("wave_direction_k", "wave_direction_l")
+
+
+def read(path: Path) -> Database:
+    xarray = import_extra("xarray", "hydro")
+    # SciPy notices that a classic file is cut short; the NetCDF library fills it with zeros.
+    engine = "scipy" if read_bytes(path).startswith(b"CDF") else "netcdf4"
+    try:
+        with xarray.open_dataset(path, engine=engine) as dataset:
+            require(dataset.nbytes <= MAX_FILE_BYTES, "is too large once unpacked")
+            dataset.load()
+    except InputError:
+        raise
+    except Exception as error:  # each library has its own for a damaged file
+        raise InputError(f"is not a whole NetCDF file: {error}") from None
+    return from_dataset(dataset, path.name)
+
+
+def from_dataset(dataset: Any, name: str = "the Capytaine dataset") -> Database:
+    """Convert what `BEMSolver.fill_dataset` returns, with any RAO and mean drift merged into it.
+
+    Without a variable `RAO`, the motions are solved for, if the inertia and stiffness are there.
+    """
+    results = _Results(dataset)
+    radiation, at_infinity = results.radiation()
+    database = Database(
+        name,
+        radiation=radiation,
+        added_mass_at_infinity=at_infinity,
+        froude_krylov=results.first_order("Froude_Krylov_force"),
+        diffraction=results.first_order("diffraction_force"),
+        excitation=results.first_order("excitation_force"),
+        motion=results.first_order("RAO", "radiating_dof"),
+        drift=results.drift(),
+        stiffness=results.matrix("hydrostatic_stiffness"),
+        rigid_body=results.matrix("inertia_matrix"),
+        depth=results.depth,
+        rho=results.scalar("rho", 1000.0),
+        forward_speed=results.scalar("forward_speed", 0.0),
+    )
+    needed = (radiation, database.excitation, database.stiffness, database.rigid_body)
+    if database.motion is None and all(part is not None for part in needed):
+        return replace(database, motion=database.free_motion())
+    return database
+
+
+class _Results:
+    def __init__(self, dataset: Any) -> None:
+        require("omega" in dataset.variables, "is not from Capytaine: it has no 'omega'")
+        if dataset["omega"].ndim == 0:
+            dataset = dataset.expand_dims("omega")
+        self.dataset, self.frequency = dataset, dataset["omega"].dims[0]
+        self.omega = np.asarray(dataset["omega"].values, float)
+        self.waves = (self.omega > 0) & (self.omega < math.inf)
+        self.depth = self.scalar("water_depth", math.inf)
+        require(self.depth > 0, f"the water depth is {self.depth:g}")
+        self.centre = np.zeros(3)
+        if "rotation_center" in dataset.variables:
+            self.centre = np.ravel(dataset["rotation_center"].values)
+            require(len(self.centre) == 3, "it has several bodies; give one body's results")
+
+    def scalar(self, name: str, default: float) -> float:
+        values = np.ravel(self.dataset[name].values if name in self.dataset.variables else default)
+        require(len(values) == 1, f"it has {len(values)} values of '{name}'; select one")
+        return float(values[0])
+
+    def array(self, variable: Any, *dimensions: str) -> NDArray[Any]:
+        """With those dimensions, in that order. Degrees of freedom that were not computed are 0."""
+        name = variable.name
+        if "complex" in variable.dims:
+            variable = variable.isel(complex=0, drop=True) + 1j * variable.isel(
+                complex=1, drop=True
+            )
+        for other in set(variable.dims) - set(dimensions):
+            require(variable.sizes[other] == 1, f"'{name}' has several '{other}'; select one")
+            variable = variable.isel({other: 0}, drop=True)
+        for dimension in dimensions:
+            if dimension not in variable.dims:
+                require(dimension in variable.coords, f"'{name}' has no '{dimension}'")
+                variable = variable.expand_dims(dimension)
+            if dimension in _MATRIX:
+                dofs = [str(dof).rpartition("__")[2].lower() for dof in variable[dimension].values]
+                require(
+                    set(dofs) <= set(DOFS) and len(set(dofs)) == len(dofs),
+                    f"only the six modes of one rigid body are read; found {', '.join(dofs)}",
+                )
+                variable = variable.assign_coords({dimension: dofs})
+                variable = variable.reindex({dimension: list(DOFS)}, fill_value=0)
+        return np.asarray(variable.transpose(*dimensions).values)
+
+    def matrix(self, name: str) -> Array | None:
+        return from_z_up(self.array(self.dataset[name], *_MATRIX)) if name in self.dataset else None
+
+    def radiation(self) -> tuple[Radiation | None, Array | None]:
+        if "added_mass" not in self.dataset or "radiation_damping" not in self.dataset:
+            return None, None
+        added_mass, damping = (
+            self.array(self.dataset[name], self.frequency, *_MATRIX)
+            for name in ("added_mass", "radiation_damping")
+        )
+        at_infinity = next(iter(from_z_up(added_mass[self.omega == math.inf])), None)
+        if not (own := self.waves).any():
+            return None, at_infinity
+        return Radiation.from_z_up(self.omega[own], added_mass[own], damping[own]), at_infinity
+
+    def first_order(self, name: str, dof: str = "influenced_dof") -> WaveTable | None:
+        if name not in self.dataset or not self.waves.any():
+            return None
+        values = self.array(self.dataset[name], self.frequency, "wave_direction", dof)[self.waves]
+        omega, heading = self.omega[self.waves], self.headings()
+        ahead = self.centre[0] * np.cos(heading) + self.centre[1] * np.sin(heading)
+        to_centre = np.exp(1j * np.outer(wavenumber(omega, self.depth), ahead))
+        return WaveTable.from_z_up(omega, heading, values.conj() * to_centre[..., None])
+
+    def drift(self) -> WaveTable | None:
+        """From the far field, whose yaw moment is about the mesh's origin."""
+        pairs = (self.frequency, "wave_direction", "other_wave_direction")
+        if "mean_drift_force_far_field" in self.dataset:
+            values = self.array(
+                self.dataset["mean_drift_force_far_field"], *pairs, "influenced_dof"
+            )
+        elif "drift_force_surge" in self.dataset:  # as Capytaine 3.0 names it
+            values = np.zeros((len(self.omega), *[len(self.headings())] * 2, 6), complex)
+            for i in (0, 1, 5):
+                variable = self.dataset[f"drift_force_{DOFS[i]}"]
+                values[..., i] = self.array(variable, self.frequency, *_OLDER_PAIRS)
+        else:
+            return None
+        values = np.einsum("whhj->whj", values[self.waves]).real.copy()
+        values[..., 5] -= self.centre[0] * values[..., 1] - self.centre[1] * values[..., 0]
+        return WaveTable.from_z_up(self.omega[self.waves], self.headings(), values)
+
+    def headings(self) -> Array:
+        return np.ravel(self.dataset["wave_direction"].values).astype(float)

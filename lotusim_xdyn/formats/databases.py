@@ -1,0 +1,21 @@
+"""Any hydrodynamic database, by the reader that its file calls for."""
+
+from pathlib import Path
+
+from lotusim_xdyn.errors import located
+from lotusim_xdyn.formats import capytaine, hdb, precal, tms_tables, wamit
+from lotusim_xdyn.formats.number_rows import read_lines
+from lotusim_xdyn.hull.database import Database
+
+_BY_SUFFIX = {".nc": capytaine.read, ".json": tms_tables.read}
+_BY_SUFFIX |= dict.fromkeys(wamit.SUFFIXES, wamit.read)
+
+
+def read(path: Path) -> Database:
+    with located(str(path)):
+        if reader := _BY_SUFFIX.get(path.suffix.lower()):
+            return reader(path)
+        # xdyn takes these two under any name.
+        lines = read_lines(path)
+        is_precal = any(line.text.lower().startswith(precal.RECORDS) for line in lines)
+        return (precal if is_precal else hdb).parse(path, lines)
