@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 from lotusim_xdyn.errors import require
 from lotusim_xdyn.forces.model import ForceModel
@@ -12,7 +11,6 @@ from lotusim_xdyn.hull.retardation import added_mass_at_infinity
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
 from lotusim_xdyn.parameters import Array, Declared, File, key
 
-Dof = Literal["surge", "sway", "heave", "roll", "pitch", "yaw"]
 _WIDEST_GAP = math.radians(61)
 
 
