@@ -9,6 +9,7 @@ from lotusim_xdyn.engine import stiffness
 from lotusim_xdyn.engine.actuators import Scheduled, follower
 from lotusim_xdyn.engine.dynamics import Dynamics
 from lotusim_xdyn.engine.inertia import inverse_mass_at_origin
+from lotusim_xdyn.engine.overlay import Overlay
 from lotusim_xdyn.engine.scenario import Vessel
 from lotusim_xdyn.engine.signals import Signals
 from lotusim_xdyn.engine.solvers import Solver
@@ -71,6 +72,8 @@ class Assembly:
         self.enabled = self.setup.memory("enabled", len(vessel.forces))
         self.enabled[:] = 1
         self.forces = self._build_forces()
+        overlaid = self.parts.wave_motion is not None
+        self.shown = self.setup.memory("reported state", STATES) if overlaid else self.state
         self.wrenches = np.zeros((len(self.forces) + 2, 6))
         self.inverse_mass = inverse_mass_at_origin(self.setup.inertia)
         blocked = np.zeros(6)
@@ -190,12 +193,16 @@ class Assembly:
         rate = bind(dynamics, "rate", 0.0, state, state)
         probe = stiffness.Stiffness(rate, np.zeros((stiffness.WORK_ROWS, STATES)))
         remembers, senses = held or len(dynamics.acceptors), len(dynamics.sensors)
+        on_sense = bind(dynamics, "sense", 0.0, state, state) if senses else NO_LINK
+        if self.parts.wave_motion is not None:
+            overlay = Overlay(self.parts.wave_motion, self.shown, np.zeros(STATES), on_sense)
+            on_sense = bind(overlay, "sense", 0.0, state, state)
         stages, rates = np.zeros((2, len(self.shared.solver.nodes), STATES))
         stepper = Stepper(
             self.shared.solver, rate,
             spectral_radius=bind(probe, "spectral_radius", 0.0, state, result=0.0),
             on_accept=bind(dynamics, "accept", 0.0, 0.0, state) if remembers else NO_LINK,
-            on_sense=bind(dynamics, "sense", 0.0, state, state) if senses else NO_LINK,
+            on_sense=on_sense,
             weights=stiffness.norm_weights(inertia),
             state=state, slope=self.slope, trial=self.trial, stages=stages, rates=rates,
             plan=self.plan,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lotusim_xdyn.engine.assembly import FICTITIOUS, Assembly
+from lotusim_xdyn.engine.overlay import to_integrate
 from lotusim_xdyn.engine.world import STALE, TIME
 from lotusim_xdyn.errors import InputError, hint, require
 from lotusim_xdyn.forces.commands import Command, slug
@@ -32,7 +33,7 @@ class SimulatedBody:
     @property
     def state(self) -> State:
         """Setting it moves the body at once, and forgets its past motion."""
-        return State._make(self.assembly.state.tolist())
+        return State._make(self.assembly.shown.tolist())
 
     @state.setter
     def state(self, state: State) -> None:
@@ -51,7 +52,7 @@ class SimulatedBody:
             history.clear()
             for row in () if past is None else past:
                 history.record(row[0], row[1:])
-        self.assembly.trial[:] = values
+        self.assembly.trial[:] = to_integrate(values, self.assembly.state, self.assembly.shown)
         self.assembly.accept(self._clock[TIME], 0.0)
 
     @property

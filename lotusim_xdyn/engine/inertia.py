@@ -34,9 +34,7 @@ class StoredAddedMass(DatabaseKeys):
     others: dict[str, Any] = key(OTHER_KEYS, default={})
 
     def __post_init__(self) -> None:
-        require(
-            not self.precal, "'from precal' is not read; give a .raodb.ini to 'from raodb'"
-        )
+        require(not self.precal, "'from precal' is not read; give a .raodb.ini to 'from raodb'")
         super().__post_init__()
         for name in self.others:
             raise InputError(f"the added mass comes from a file, so it cannot also have '{name}'")

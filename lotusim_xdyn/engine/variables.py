@@ -38,11 +38,11 @@ def tidy(name: str) -> str:
 
 def body_variables(assembly: Assembly) -> Iterator[Variable]:
     body, parts = assembly.name, assembly.parts
-    angles = EulerAngles(assembly.state, np.zeros(3))
+    angles = EulerAngles(assembly.shown, np.zeros(3))
     states = {
         key: Variable(f"{key}({body})", "state", values[i : i + 1], observer, key, body)
         for names, values, observer in (
-            (STATE_NAMES, assembly.state, None),
+            (STATE_NAMES, assembly.shown, None),
             (EULER_NAMES, angles.out, angles),
         )
         for i, key in enumerate(names)

@@ -79,7 +79,12 @@ class Lookup(NamedTuple):
     def turn_to(self, heading: float) -> None:
         if len(self.base) == 0:
             return
-        direction, incidence, start, end = self.waves[1], self.waves[2], self.waves[3], self.waves[4]
+        direction, incidence, start, end = (
+            self.waves[1],
+            self.waves[2],
+            self.waves[3],
+            self.waves[4],
+        )
         if _incidences(direction, heading, start, end, incidence):
             for n in range(len(incidence)):
                 if not start[n] <= incidence[n] < end[n]:

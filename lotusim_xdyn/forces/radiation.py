@@ -141,7 +141,7 @@ class Convolution(NamedTuple):
     total: Array
 
     def wrench(self, body: Body) -> Wrench:
-        times = self.history.times()
+        times, _ = self.history.samples()
         known = body.t - times[0] if len(times) else 0.0
         self.recall(body)
         corrects = self.speed_weights.shape[2] > 0
@@ -159,7 +159,7 @@ class Convolution(NamedTuple):
 
     def recall(self, body: Body) -> None:
         """Fill `past`, in one walk back through the history."""
-        times, states = self.history.times(), self.history.states()
+        times, states = self.history.samples()
         current, older = body.rotation @ body.current, len(times) - 1
         for n in range(len(self.lags)):
             when = body.t - self.lags[n]

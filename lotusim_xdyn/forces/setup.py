@@ -61,6 +61,7 @@ class Parts:
     histories: list[History] = field(default_factory=list)
     added: list[tuple[str, Any]] = field(default_factory=list)  # with the name of their model
     wetted: Wetted | None = None
+    wave_motion: Array | None = None
     shared: dict[str, Any] = field(default_factory=dict)  # what one model leaves for others
 
 
@@ -145,6 +146,14 @@ class Setup:
         self.parts.histories.append(history_in(memory, duration, self.dt))
         self.add(Remembering(self.parts.histories[-1]))
         return self.parts.histories[-1]
+
+    def wave_motion(self) -> Array:
+        """Room for `accept` to write a motion that is added to the reported state: rows for its
+        value and two derivatives, each a shift of the origin in level axes and three angles."""
+        if self.parts.wave_motion is not None:
+            raise InputError("another model already moves this body by RAOs; keep one")
+        self.parts.wave_motion = self.memory("wave motion", 18).reshape(3, 6)
+        return self.parts.wave_motion
 
     def filtered(self, state: Coordinate) -> Signal:
         """A state through its entry in the body's `filtered states`, or raw if it has none."""

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -114,7 +114,8 @@ def _damping_tables(table: WaveTable, g: float) -> tuple[Array, Array]:
 
 def _slow_lines(trains: list[Rays], seed: int, g: float) -> SlowLines:
     first, offset = [(0, 0)], 0
-    bounds, weights, lines = [np.zeros((0, 2))], [np.zeros(0)], [np.zeros((4, 0))]
+    bounds: list[Any] = [np.zeros((0, 2))]
+    weights, lines = [np.zeros(0)], [np.zeros((4, 0))]
     for train in trains:
         starts, widths = _bands(train)
         if len(starts):

@@ -20,7 +20,7 @@ from lotusim_xdyn.forces.wave_response import Response, response
 from lotusim_xdyn.hull.database import DOFS, Database, WaveTable
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.notices import Notice
-from lotusim_xdyn.numerics.vectors import NO_WRENCH, Vec3, Wrench, toward, vector_at, wrench_in
+from lotusim_xdyn.numerics.vectors import NO_WRENCH, Vec3, Wrench, toward, wrench_in
 from lotusim_xdyn.parameters import Array, key
 
 Dofs = tuple[Literal["surge", "sway", "heave", "roll", "pitch", "yaw"], ...]
@@ -48,7 +48,7 @@ class WaveLoadsModel(WaveTableModel):
 
     role = "wave loads"
     excited: Dofs | None = key(
-        "excitation", "", "The axes that first-order loads drive; by default, those not in `motion`",
+        "excitation", "", "The axes that first-order loads drive; by default all the others",
         default=None,
     )  # fmt: skip
     moved: Dofs | None = key(
@@ -58,7 +58,7 @@ class WaveLoadsModel(WaveTableModel):
         default=None,
     )  # fmt: skip
     drifting: Dofs | None = key(
-        "drift", "", "The axes with drift loads; by default surge, sway and yaw if the file has any",
+        "drift", "", "The axes with drift; by default surge, sway and yaw, if the file has any",
         default=None,
     )  # fmt: skip
     slow: Literal["newman", "spectral", "none"] = key("slow drift", default="newman")
@@ -220,7 +220,9 @@ class WaveLoads(NamedTuple):
             self.motion.store_with_rates(self.waves, self.pose.velocity(body), self.at_point)
             for order in range(3):
                 linear, angular = wrench_in(self.at_point[order])
-                Wrench(linear - angular.cross(self.pose.point), angular).store(self.at_origin[order])
+                Wrench(linear - angular.cross(self.pose.point), angular).store(
+                    self.at_origin[order]
+                )
 
     def in_sea(self, sea: Sea) -> "WaveLoads":
         trains = felt_trains(sea)
