@@ -91,6 +91,14 @@ def test_the_munk_moment_is_there_only_when_asked_for(coriolis, moment):
     assert body.wrench.moment.z == pytest.approx(moment)
 
 
+@pytest.mark.parametrize("ratio", [0.1, 1, 10, 100])
+def test_added_mass_slows_the_fall_by_its_share(ratio):
+    dynamics = {"added mass": [100 * ratio] * 3 + [0, 5, 5]}
+    sim = simulation(vessel({"model": "gravity"}, dynamics=dynamics, velocity={}))
+    sim.step(100)
+    assert sim.bodies["b"].state.z - POSE["z"] == pytest.approx(2 * G / (1 + ratio), rel=1e-9)
+
+
 def test_the_wrenches_add_up_to_what_accelerates_the_body():
     damping = {"model": "quadratic damping", "damping matrix": [30, 80, 80, 5, 9, 9]}
     body = simulation(vessel({"model": "gravity"}, damping, inertia=RIGID)).bodies["b"]

@@ -23,12 +23,14 @@ def floating(tmp_path_factory):
     """Makes a simulation of a mesh with gravity and the given models."""
     path = tmp_path_factory.mktemp("meshes") / "hull.stl"
 
-    def make(mesh, *models, pose, draught=1.0, extra=(), **keys):
+    def make(mesh, *models, pose, draught=1.0, extra=(), dynamics=None, **keys):
         stl.write(path, mesh)
         mass = RHO * LENGTH * BEAM * draught
         forces = [{"model": model} for model in ("gravity", *models)] + [*extra]
         inertia = mass * np.array([1, 1, 1, 2, 6, 7])
-        body = vessel(*forces, mesh=path, pose=pose, velocity={}, inertia=inertia)
+        body = vessel(
+            *forces, mesh=path, pose=pose, velocity={}, inertia=inertia, dynamics=dynamics
+        )
         return simulation(body, **keys)
 
     return make
@@ -119,3 +121,22 @@ def test_a_mesh_need_exist_only_if_a_model_uses_it():
     assert simulation(vessel({"model": "gravity"}, mesh="gone.stl")).bodies["b"].wrench.force.z
     with pytest.raises(InputError, match=r"no such file; looked for .*gone\.stl"):
         simulation(vessel({"model": EXACT}, mesh="gone.stl"))
+
+
+def test_a_hull_with_a_negative_gm_settles_at_its_angle_of_loll(floating):
+    damping = {"model": "linear damping", "damping matrix": [4e4, 4e4, 6e4, 5e4, 3e5, 1e5]}
+    bm, gm = BEAM**2 / 12, -0.05
+    top_heavy = {"centre of inertia": {"z": 0.5 - bm + gm}}
+    sim = floating(coarse(), EXACT, pose={"phi": 0.01}, extra=[damping], dynamics=top_heavy)
+    sim.step(10_000)
+    assert math.tan(sim.bodies["b"].state.phi) == pytest.approx(math.sqrt(-2 * gm / bm))
+
+
+def test_an_irregularly_meshed_hull_lies_still_for_an_hour(floating):
+    mesh = coarse(4)
+    inside_a_face = abs(mesh.vertices) < [LENGTH / 2, BEAM / 2, HEIGHT / 2]
+    nudges = np.random.default_rng(0).uniform(-0.2, 0.2, mesh.vertices.shape) * inside_a_face
+    sim = floating(Mesh(mesh.vertices + nudges, mesh.facets), EXACT, pose={"psi": 1}, dt=0.1)
+    sim.step(36_000)
+    state = sim.bodies["b"].state
+    assert_allclose([*state.position, *state.euler], [0, 0, 0, 0, 0, 1], atol=1e-6)
