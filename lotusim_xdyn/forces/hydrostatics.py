@@ -8,7 +8,7 @@ from lotusim_xdyn.forces.model import FORCES, ForceModel
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.hull.wetted import Wetted
 from lotusim_xdyn.numerics.compiled import compiled
-from lotusim_xdyn.numerics.vectors import ZERO, Wrench
+from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench
 
 
 class HydrostaticModel(ForceModel):
@@ -37,11 +37,7 @@ class FastHydrostatics(HydrostaticModel):
 
     def review(self, others: list[ForceModel], setup: Setup) -> None:
         super().review(others, setup)
-        roles = {other.role for other in others}
-        if "weight" not in roles:
-            setup.warn("the body has buoyancy but no 'gravity'")
-        if "Froude-Krylov" not in roles and setup.sea.trains:
-            setup.warn("without a Froude-Krylov model, waves act only through the wetted area")
+        review_pressure(others, setup)
 
 
 @FORCES.member("non-linear hydrostatic (exact)")
@@ -51,6 +47,15 @@ class ExactHydrostatics(FastHydrostatics):
     exact = True
 
 
+def review_pressure(others: list[ForceModel], setup: Setup) -> None:
+    """Warn of what is missing beside a model that integrates the hydrostatic pressure."""
+    roles = {other.role for other in others}
+    if "weight" not in roles:
+        setup.warn("the body has buoyancy but no 'gravity'")
+    if "Froude-Krylov" not in roles and setup.sea.trains:
+        setup.warn("without a Froude-Krylov model, waves act only through the wetted area")
+
+
 @compiled
 class Hydrostatics(NamedTuple):
     wetted: Wetted
@@ -58,7 +63,9 @@ class Hydrostatics(NamedTuple):
     exact: bool
 
     def wrench(self, body: Body) -> Wrench:
-        origin_depth, down = body.position.z - body.sea.level, body.down()
+        return self.pressure(body.position.z - body.sea.level, body.down())
+
+    def pressure(self, origin_depth: float, down: Vec3) -> Wrench:
         force = moment = ZERO
         for i in range(self.wetted.size()):
             centroid, area, lean = self.wetted.polygon(i)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.commands import Signal
+from lotusim_xdyn.forces.friction import friction_coefficient
 from lotusim_xdyn.forces.model import FORCES, Force
 from lotusim_xdyn.forces.propeller import Propeller
 from lotusim_xdyn.forces.setup import Setup
@@ -16,8 +17,6 @@ from lotusim_xdyn.forces.wageningen import WageningenPropeller
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, force_at
 from lotusim_xdyn.parameters import Array, key
-
-_LEAST_REYNOLDS = 1e3  # the ITTC line has a pole at 100
 
 
 @FORCES.member("propeller+rudder")
@@ -73,11 +72,9 @@ class Blade(NamedTuple):
         cos_angle, sin_angle = math.cos(self.angle[0]), math.sin(self.angle[0])
         sin_attack = sin_angle * cos_flow - cos_angle * sin_flow
         cos_attack = cos_angle * cos_flow + sin_angle * sin_flow
-        aspect, reynolds = self.aspect, max(speed * self.chord / self.nu, _LEAST_REYNOLDS)
+        aspect, reynolds = self.aspect, speed * self.chord / self.nu
         c_lift = math.tau * aspect * (aspect + 1) / (aspect + 2) ** 2 * sin_attack
-        c_drag = (
-            1.1 * c_lift**2 / (math.pi * aspect) + 2.5 * 0.075 / (math.log10(reynolds) - 2) ** 2
-        )
+        c_drag = 1.1 * c_lift**2 / (math.pi * aspect) + 2.5 * friction_coefficient(reynolds)
         pressure_force = 0.5 * self.rho * area * speed**2
         lift = pressure_force * c_lift * cos_attack * self.lift_tuning
         drag = pressure_force * c_drag * self.drag_tuning
