@@ -21,7 +21,8 @@ from lotusim_xdyn.forces.body import EXAMPLE_BODY
 from lotusim_xdyn.forces.commands import Command, Response, slug
 from lotusim_xdyn.forces.model import ActuatorModel
 from lotusim_xdyn.forces.setup import Parts, ReportedWrench, Setup
-from lotusim_xdyn.numerics.links import NO_LINK, Binding, Link, Links, invoke
+from lotusim_xdyn.numerics.layout import layout_of
+from lotusim_xdyn.numerics.links import NO_LINK, Binding, Link, Links, invoke, links_of
 from lotusim_xdyn.numerics.notices import Notices
 from lotusim_xdyn.numerics.rotations import frame
 from lotusim_xdyn.numerics.state import STATES, State
@@ -39,6 +40,7 @@ _HOOKS: dict[str, tuple[tuple[Any, ...], Any]] = {
     "accept": ((EXAMPLE_BODY, 0.0), ()),
     "sense": ((EXAMPLE_BODY, ZERO, ZERO), ()),
 }
+_LAYOUTS: dict[str, Any] = {hook: [*map(layout_of, examples)] for hook, examples in _HOOKS.items()}
 
 
 @dataclass(frozen=True)
@@ -123,11 +125,13 @@ class Assembly:
 
     def _build_sensors(self) -> dict[str, Sensor]:
         sensors: dict[str, Sensor] = {}
+        taken = set(map(slug, self.forces))
         for model in self.vessel.sensors:
             name = model.name or model.kind
             with located(model.where):
-                if slug(name) in map(slug, [*sensors, *self.forces]):
+                if slug(name) in taken:
                     raise InputError(f"the name '{name}' is taken; give this sensor another 'name'")
+                taken.add(slug(name))
                 sensors[name] = Sensor(model, self.setup.of(name, model.where), self.shared.origin)
         return sensors
 
@@ -175,10 +179,14 @@ class Assembly:
 
         def hooks(method: str) -> Links:
             parts = [*([] if method == "wrench" else self.parts.added), *self.forces.items()]
-            example, result = _HOOKS[method]
-            having = [(name, part) for name, part in parts if hasattr(part, method)]
-            links = [bind(p, method, *example, result=result, name=n) for n, p in having]
-            return np.array(links, np.int64)
+            arguments, result = _LAYOUTS[method]
+            bindings = [
+                Binding(part, method, arguments, result, f"'{name}' of '{self.name}'")
+                for name, part in parts
+                if hasattr(part, method)
+            ]
+            kept.extend(bindings)
+            return links_of(bindings)
 
         state, inertia, held = self.state, self.setup.inertia, self.constraints
         dynamics = Dynamics(

@@ -1,7 +1,9 @@
 """A scenario in motion: the owner of all changing state."""
 
+import gc
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NoReturn
@@ -88,9 +90,10 @@ class Engine:
         # Controllers come first, since bodies read their outputs; so they read a copy of the state.
         self._control = ControllerSetup(start_time, self.dt, signals, *np.zeros((2, STATES)))
         self._controllers = self._build_controllers()
-        for vessel in scenario.bodies:
-            with located(vessel.where):
-                self.add(vessel)
+        with _collector_paused():
+            for vessel in scenario.bodies:
+                with located(vessel.where):
+                    self.add(vessel)
 
     @property
     def time(self) -> float:
@@ -281,11 +284,12 @@ class Engine:
         return SimulatedBody(assembly, self._clock, self.observe)
 
     def _move(self, environments: dict[str, Environment]) -> None:
-        for name, environment in environments.items():
-            if self.bodies[name].assembly.environment is not environment:
-                self._forget_bindings()
-                self.bodies[name].assembly.move_to(environment)
-                self._clock[STALE] = 1
+        with _collector_paused():
+            for name, environment in environments.items():
+                if self.bodies[name].assembly.environment is not environment:
+                    self._forget_bindings()
+                    self.bodies[name].assembly.move_to(environment)
+                    self._clock[STALE] = 1
 
     def _forget_bindings(self) -> None:
         for cached in ("_world", "_advance", "_observe", "_sensor_dates", "variables"):
@@ -328,6 +332,18 @@ class Engine:
             f"its largest force there is '{name}', with {force:.3g} N and {moment:.3g} N·m",
             body.name,
         )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Looking for garbage among a fleet's many new objects would double the time to build it."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _sizes(memory: dict[str, Array]) -> dict[str, int]:

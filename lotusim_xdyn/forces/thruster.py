@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -64,29 +65,38 @@ class ThrusterModel(ActuatorModel):
     def build(self, setup: Setup) -> Force:
         frame = setup.own_frame(setup.in_body(self.pose))
         axis = frame.rotation @ Vec3(1.0, 0.0, 0.0)
-        speed, thrust = (np.unique([0.0, *v]) for v in (self.shaft_speed.values, self.thrust))
-        squared = speed * abs(speed)
+        speed, thrust, squared_by_thrust, bollard = self._curve
         shaft = setup.whole_command("rpm", "rad/s")
         shaft.limits = (float(speed[0]), float(speed[-1]))
         shaft.switches.append((setup.memory("switch", 1), 0.0))
         setup.part_order(shaft)
         per_newton = Wrench(axis, axis * -self.torque_arm).applied_at(frame.origin)
-        throttle = Throttle(shaft, table(thrust, squared), per_newton)
+        throttle = Throttle(shaft, squared_by_thrust, per_newton)
         setup.parts.shared.setdefault("throttles", {})[setup.name] = throttle
         by_thrust = setup.whole_command("thrust", "N")
         by_thrust.limits = (float(thrust[0]), float(thrust[-1]))
         throttle.relay([by_thrust], by_thrust.actual, throttle.by_thrust, setup)
-        if self.pulse_width is not None:
+        if self._by_pulse is not None:
             pwm = setup.whole_command("pwm", "s")
-            throttle.relay([pwm], pwm.actual, self._by_pulse(self.pulse_width), setup)
+            throttle.relay([pwm], pwm.actual, self._by_pulse, setup)
         return Thruster(
-            shaft.actual, table(squared, thrust), per_newton, 1 - self.wake,
+            shaft.actual, bollard, per_newton, 1 - self.wake,
             math.tau / self.pitch if self.pitch else 0.0,
             immersion(frame.origin, self.diameter, setup.sea), disc(setup, frame, self.diameter),
         )  # fmt: skip
 
-    def _by_pulse(self, pulses: Array) -> Table:
+    @cached_property
+    def _curve(self) -> tuple[Array, Array, Table, Table]:
+        """Its speeds and thrusts, and the tables between thrust and n·|n|. A fleet shares them."""
+        speed, thrust = (np.unique([0.0, *v]) for v in (self.shaft_speed.values, self.thrust))
+        squared = speed * abs(speed)
+        return speed, thrust, table(thrust, squared), table(squared, thrust)
+
+    @cached_property
+    def _by_pulse(self) -> Table | None:
         """As on a real speed controller, a pulse that is far too short is no signal: a stop."""
+        if (pulses := self.pulse_width) is None:
+            return None
         squared = self.shaft_speed.values * abs(self.shaft_speed.values)
         silence = pulses.min() / 2
         return table(

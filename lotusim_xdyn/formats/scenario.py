@@ -145,7 +145,9 @@ def _fleet(scenario: Scenario, bundle: Bundle, assets: PathLike | None) -> Itera
 def _included(name: str, host: Scenario, bundle: Bundle, assets: PathLike | None) -> Scenario:
     if not isinstance(bundle, Unpacked):
         beside = [path.parent / name.replace("\\", "/") for path, _ in bundle.texts]
-        bundle.included[name] = Bundle(_texts(next(filter(os.path.isfile, beside), name)), assets)
+        path = next(filter(os.path.isfile, beside), None) or resolve(name)[0]
+        require(os.path.isfile(path), f"no such file; looked for {beside[0]}")
+        bundle.included[name] = Bundle(_texts(path), assets)
     require(name in bundle.included, f"the vessel '{name}' was not recorded")
     own = _declared(bundle.included[name])
     require(not own.fleet, f"'{name}' is a fleet itself; list its vessels here")

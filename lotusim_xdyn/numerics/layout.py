@@ -87,7 +87,13 @@ class _Tuple(Layout):
     def flatten(self, value: Any) -> Any:
         if self._flat:
             return value
-        return [w for part, v in zip(self.parts, value, strict=True) for w in part.flatten(v)]
+        words = []
+        for part, item in zip(self.parts, value, strict=True):
+            if part is _FLOAT:
+                words.append(item)
+            else:
+                words += part.flatten(item)
+        return words
 
     def rebuild(self, words: Iterator[Any]) -> Any:
         return tuple.__new__(self.kind, [part.rebuild(words) for part in self.parts])
@@ -104,13 +110,27 @@ def layout_of(value: Any, declared: Any = None) -> Layout:
     if declared is float or isinstance(value, float):
         return _FLOAT
     if isinstance(value, tuple):
-        fields = _declared_types(type(value), len(value))
-        return _tuple(type(value), tuple(map(layout_of, value, fields)))
+        kind = type(value)
+        return _all_floats(kind) or _tuple(
+            kind, tuple(map(layout_of, value, _declared_types(kind, len(value))))
+        )
     if isinstance(value, np.ndarray):
         return _array(value.dtype, value.ndim)
     if isinstance(value, int | np.integer | np.bool_):
         return _INTEGER
+    if isinstance(value, Layout):  # of an example that serves many bindings
+        return value
     raise TypeError(f"compiled code takes numbers, arrays and tuples, not {value!r}")
+
+
+@functools.cache
+def _all_floats(kind: Any) -> Layout | None:
+    """The layout of a float, a vector, a frame and the like, which their type is enough to give."""
+    if kind is float:
+        return _FLOAT
+    named = isinstance(kind, type) and issubclass(kind, tuple)
+    parts = tuple(map(_all_floats, _declared_types(kind, 0))) if named else ()
+    return _tuple(kind, parts) if parts and all(parts) else None
 
 
 @functools.cache
