@@ -51,13 +51,15 @@ class Bag:
                 content = self._reader.deserialize(data, connection.msgtype)
                 yield Message(connection.topic, stamp, content)
 
-    def first_messages(self) -> dict[str, Any]:
+    def share(self, stamp_ns: float) -> float:
+        """How far into the bag a stamp is, from 0 to 1."""
+        return (stamp_ns - self.start_ns) / max(self.end_ns - self.start_ns, 1)
+
+    def first_messages(self, topics: Collection[str]) -> dict[str, Any]:
         """The first of each topic, leaving out types that the bag does not define."""
         found: dict[str, Any] = {}
         known = self._reader.typestore.fielddefs
-        wanted = {
-            topic for topic, kind in self.types.items() if self.counts[topic] and kind in known
-        }
+        wanted = {topic for topic in topics if self.counts[topic] and self.types[topic] in known}
         with self._reading():
             for connection, _, data in self._raw(wanted):
                 if connection.topic not in found:

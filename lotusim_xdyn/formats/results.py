@@ -15,6 +15,7 @@ import orjson
 
 from lotusim_xdyn.errors import InputError, hint, import_extra, located, require
 from lotusim_xdyn.formats import columns
+from lotusim_xdyn.formats.bag_reader import is_bag
 from lotusim_xdyn.parameters import Array
 
 log = logging.getLogger(__name__)
@@ -61,7 +62,7 @@ class WaveSnapshot(NamedTuple):
 def read_results(
     path: str | os.PathLike[str], names: Iterable[str] | None = None, show: Show = lambda _: None
 ) -> Results:
-    """Read a CSV, TSV, JSON or HDF5 file. With `names`, only those take time and memory."""
+    """Read a bag, or a CSV, TSV, JSON or HDF5 file. Only `names` take time and memory."""
     with _reading(Path(path)):
         known, read = _open(Path(path))
         chosen = known if names is None else [matching(name, known) for name in names]
@@ -71,6 +72,11 @@ def read_results(
 def variables_in(path: Path) -> list[str]:
     with _reading(path):
         return _open(path).names
+
+
+def size_of(path: Path) -> int:
+    """In bytes; a bag is a folder."""
+    return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
 
 
 def read_waves(path: Path) -> WaveSnapshot | None:
@@ -121,7 +127,23 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _open(path: Path) -> Source:
-    return _OPENERS.get(path.suffix.lower(), _open_table)(path)
+    return _open_bag(path) if is_bag(path) else _OPENERS.get(path.suffix.lower(), _open_table)(path)
+
+
+def _open_bag(path: Path) -> Source:
+    """A row for each date of the chosen series; a slower one holds its value."""
+    from lotusim_xdyn.formats.bag_columns import BagColumns
+
+    bag, size = BagColumns(path), size_of(path)
+
+    def read(chosen: list[str], show: Show) -> list[Array]:
+        names = [name for name in chosen if name != "t"] or [*bag.topic_of][:1]
+        series = bag.read(names, lambda share: show(share * size))
+        t = np.unique(np.concatenate([own.t for own in series.values()]))
+        return [t if name == "t" else series[name].at(t) for name in chosen]
+
+    require(bag.topic_of, "has no message with a number in it")
+    return Source(["t", *bag.topic_of], read)
 
 
 def _open_table(path: Path) -> Source:

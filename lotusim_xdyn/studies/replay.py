@@ -58,7 +58,7 @@ def replay(path: str | os.PathLike[str], show: Callable[[float], None] = lambda 
             else:
                 result.compare(entry)
                 result.whole = "end" in entry
-                show((simulation.time * 1e9 - bag.start_ns) / max(bag.end_ns - bag.start_ns, 1))
+                show(bag.share(simulation.time * 1e9))
         result.steps = simulation.steps - first
     return result
 

@@ -1,4 +1,4 @@
-"""Draw a result file, ours or xdyn's.
+"""Draw a bag or a result file, ours or xdyn's.
 
 By default: the tracks, and one body's motions, commands and forces.
 """
@@ -11,7 +11,7 @@ from lotusim_xdyn.errors import require
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="CSV, TSV, JSON or HDF5")
+    parser.add_argument("file", type=Path, help="CSV, TSV, JSON, HDF5 or a ROS 2 bag")
     parser.add_argument(
         "variables", nargs="*", metavar="VARIABLE",
         help="a panel for each: a name such as 'z(usv)', a symbol such as psi, or a pattern such "
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from lotusim_xdyn.formats import figures
-    from lotusim_xdyn.formats.results import read_results, read_waves, variables_in
+    from lotusim_xdyn.formats.results import read_results, read_waves, size_of, variables_in
     from lotusim_xdyn.studies import results_plot
 
     names = variables_in(options.file)
@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> None:
         layout, waves = results_plot.overview(names, options.body), read_waves(options.file)
     require(layout.variables() or waves, f"{options.file} has nothing to draw")
     wanted = list(dict.fromkeys(["t"] * ("t" in names) + layout.variables()))
-    with progress_bar(options.file.stat().st_size / 2**20, "MB read") as show:
+    with progress_bar(size_of(options.file) / 2**20, "MB read") as show:
         results = read_results(options.file, wanted, lambda done: show(done / 2**20))
     results = results.between(options.tstart, options.tend)
     require(waves or len(results[wanted[0]]), f"{options.file} has no row to draw")
