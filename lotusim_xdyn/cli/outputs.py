@@ -12,6 +12,7 @@ from lotusim_xdyn.formats import hdf5_output, text_outputs
 from lotusim_xdyn.formats.destinations import check_destination
 from lotusim_xdyn.formats.outputs import Block, Output, Target, target_of
 from lotusim_xdyn.parameters import Array
+from lotusim_xdyn.servers.ws_output import ws_output
 from lotusim_xdyn.simulation import Simulation
 
 # By format. `map` is xdyn's output to memory, which a command has no use for.
@@ -20,6 +21,7 @@ OPENERS: dict[str, Callable[[Target], Output] | None] = {
     "tsv": text_outputs.tsv_output,
     "json": text_outputs.json_output,
     "hdf5": hdf5_output.Hdf5Output,
+    "ws": ws_output,
     "map": None,
 }
 _GRID_POINTS_AT_ONCE = 2**18

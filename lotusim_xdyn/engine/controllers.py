@@ -16,7 +16,7 @@ from lotusim_xdyn.numerics.taps import Taps, taps_on
 from lotusim_xdyn.numerics.vectors import vector_at
 from lotusim_xdyn.parameters import Array, Chosen, Columns, Declared, Family, File, key
 
-CONTROLLERS = Family("controllers", "type")
+CONTROLLERS = Family("controllers", "type", "lotusim_xdyn.remote.controller")
 
 
 class Controller(Protocol):

@@ -87,5 +87,5 @@ def fleet_of(bodies: Sequence[Assembly]) -> tuple[Fleet, Binding]:
 
 def _seconds(body: Assembly) -> float:
     facets = len(body.parts.wetted.hull.facets) if body.parts.wetted else 0
-    waves = sum(map(len, body.environment.sea.trains))
+    waves = body.environment.sea.summed
     return _BODY_SECONDS + facets * (_FACET_SECONDS + waves * _WAVE_SECONDS)

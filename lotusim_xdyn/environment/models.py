@@ -8,7 +8,7 @@ from lotusim_xdyn.environment.surface import Surface
 from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.parameters import Chosen, Declared, Family, key
 
-SEAS = Family("seas", "model", "lotusim_xdyn.environment")
+SEAS = Family("seas", "model", "lotusim_xdyn.environment", "lotusim_xdyn.remote.sea")
 WINDS = Family("winds", "model", "lotusim_xdyn.environment")
 CURRENTS = Family("currents", "model", "lotusim_xdyn.environment")
 SEABEDS = Family("seabeds", "model", "lotusim_xdyn.environment")

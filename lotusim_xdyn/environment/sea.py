@@ -38,6 +38,7 @@ class Sea:
         count = sum(map(len, trains))
         require(count <= MAX_COMPONENTS, f"{count:,} wave components; at most {MAX_COMPONENTS:,}")
         self.trains = tuple(trains)
+        self.summed = count  # components that this process adds up: none for a remote sea
         self.level, self.g, self.rho, self.exists = level, g, rho, exists
         self._samplers: dict[str, Binding] = {}
 

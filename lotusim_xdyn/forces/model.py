@@ -24,7 +24,7 @@ from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.numerics.vectors import Wrench
 from lotusim_xdyn.parameters import Chosen, Family, key
 
-FORCES = Family("forces", "model", "lotusim_xdyn.forces")
+FORCES = Family("forces", "model", "lotusim_xdyn.forces", "lotusim_xdyn.remote.force")
 
 
 class Force(Protocol):

@@ -28,5 +28,5 @@ class Taps(NamedTuple):
 
 def taps_on(arrays: Iterable[Array]) -> Taps:
     """Taps on every element of some contiguous arrays, in order."""
-    addresses = [a.ctypes.data + a.itemsize * i for a in arrays for i in range(a.size)]
-    return Taps(np.array(addresses, np.int64))
+    spans = [range(start := a.ctypes.data, start + a.nbytes, a.itemsize) for a in arrays]
+    return Taps(np.array([address for span in spans for address in span], np.int64))
