@@ -1,0 +1,26 @@
+"""The simulator, and if asked the example autopilot and RViz.
+
+ros2 launch lotusim_xdyn sim.launch.py vessel:=usv sea_state:=3 autopilot:=true rviz:=true
+"""
+
+from pathlib import Path
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from lotusim_xdyn.ros.launching import ARGUMENTS, programs
+
+
+def nodes(context: LaunchContext) -> list[Node]:
+    given = {name: context.launch_configurations[name] for name in ARGUMENTS}
+    simulator, *others = programs(given, Path(__file__).parent.parent / "config")
+    return [Node(**simulator, on_exit=Shutdown()), *(Node(**other) for other in others)]
+
+
+def generate_launch_description() -> LaunchDescription:
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=text)
+        for name, (default, text) in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])

@@ -1,0 +1,117 @@
+"""Messages as CDR bytes that are laid out once and patched from NumPy.
+
+Building and serialising a message in rclpy costs many times what a step of the engine does.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from numpy.typing import ArrayLike
+from rosidl_parser.definition import AbstractNestedType, AbstractSequence, AbstractString, BasicType
+
+NANOSECONDS = 10**9
+_LITTLE_ENDIAN = b"\0\1\0\0"  # the header, after which alignment is counted
+_DTYPES = {
+    name: np.dtype(code)
+    for name, code in {
+        "boolean": "?", "float": "<f4", "double": "<f8",
+        "int8": "i1", "int16": "<i2", "int32": "<i4", "int64": "<i8",
+        "uint8": "u1", "uint16": "<u2", "uint32": "<u4", "uint64": "<u8",
+    }.items()
+}  # fmt: skip
+_LENGTH = _DTYPES["uint32"]
+
+
+def nanoseconds(t: float) -> int:
+    return round(t * NANOSECONDS)
+
+
+def stamp_of(t: float) -> Time:
+    sec, nanosec = divmod(nanoseconds(t), NANOSECONDS)
+    return Time(sec=sec, nanosec=nanosec)
+
+
+class Template:
+    """A message whose stamps and chosen fields change, and whose size does not.
+
+    A path such as `pose.pose` stands for all the numbers under it, in order. They must be of one
+    type. Lists are walked through: `transforms.transform` is that field of every transform.
+    """
+
+    def __init__(self, message: Any, paths: Iterable[str] = ()) -> None:
+        layout = _Layout()
+        layout.add_message(message, "")
+        self._size = len(_LITTLE_ENDIAN) + len(layout.content)
+        buffer = bytearray(_LITTLE_ENDIAN) + layout.content + bytes(-len(layout.content) % 8)
+        self._bytes = memoryview(buffer)[: self._size + -self._size % 4]
+        content = memoryview(buffer)[len(_LITTLE_ENDIAN) :]
+        self._words = np.frombuffer(content, "<i4")
+        seconds = np.array(layout.stamps, int) // 4
+        self._seconds, self._nanoseconds = _quickest(seconds), _quickest(seconds + 1)
+        found = map(layout.find, paths)
+        self._fields = [(np.frombuffer(content, dtype), _quickest(at)) for dtype, at in found]
+
+    def fill(self, stamp_ns: int, values: Iterable[ArrayLike] = ()) -> bytes:
+        """The serialised message, with one flat array or number for each path."""
+        self._words[self._seconds], self._words[self._nanoseconds] = divmod(stamp_ns, NANOSECONDS)
+        for (view, where), value in zip(self._fields, values, strict=True):
+            view[where] = value
+        return self._bytes.tobytes()
+
+
+def _quickest(indices: Any) -> Any:
+    if len(indices) and indices[-1] - indices[0] == len(indices) - 1:
+        return int(indices[0]) if len(indices) == 1 else slice(indices[0], indices[-1] + 1)
+    return indices
+
+
+class _Layout:
+    """Serialises, noting where each number goes. Unlike rclpy's, its padding is always zero."""
+
+    def __init__(self) -> None:
+        self.content = bytearray()
+        self.stamps: list[int] = []
+        self._runs: list[tuple[str, np.dtype[Any], int, int]] = []
+
+    def find(self, path: str) -> tuple[np.dtype[Any], Any]:
+        runs = [run[1:] for run in self._runs if run[0].startswith(f"{path}.")]
+        (dtype,) = {run[0] for run in runs} or {_DTYPES["double"]}  # a list may be empty
+        indices = [np.arange(count) + offset // dtype.itemsize for _, offset, count in runs]
+        return dtype, np.concatenate([np.zeros(0, int), *indices])
+
+    def add_message(self, message: Any, path: str) -> None:
+        if isinstance(message, Time):
+            self.stamps.append(len(self.content) + -len(self.content) % 4)
+        for name, kind in zip(
+            message.get_fields_and_field_types(), message.SLOT_TYPES, strict=True
+        ):
+            value = getattr(message, name)
+            if isinstance(kind, AbstractSequence):
+                self._add_numbers([len(value)], _LENGTH)
+            if isinstance(kind, AbstractNestedType):
+                self._add_items(value, kind.value_type, f"{path}{name}.")
+            else:
+                self._add_items([value], kind, f"{path}{name}.")
+
+    def _add_items(self, items: Any, kind: Any, path: str) -> None:
+        if isinstance(kind, BasicType):
+            dtype = _DTYPES[kind.typename.replace("octet", "uint8")]
+            numbers = list(b"".join(items)) if kind.typename == "octet" else items
+            self._runs.append((path, dtype, self._add_numbers(numbers, dtype), len(items)))
+        elif isinstance(kind, AbstractString):
+            for item in items:
+                text = item.encode(errors="replace") + b"\0"
+                self._add_numbers([len(text)], _LENGTH)
+                self.content += text
+        else:
+            for item in items:
+                self.add_message(item, path)
+
+    def _add_numbers(self, numbers: Any, dtype: np.dtype[Any]) -> int:
+        if len(numbers):
+            self.content += bytes(-len(self.content) % dtype.itemsize)
+        offset = len(self.content)
+        self.content += np.asarray(numbers, dtype).tobytes()
+        return offset

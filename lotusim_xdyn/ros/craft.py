@@ -1,0 +1,79 @@
+"""A body as ROS sees it: its names, and the topics that go when it does."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.node import Node
+from rclpy.qos import QoSPolicyKind, QoSProfile, ReliabilityPolicy
+
+from lotusim_xdyn.engine.body import SimulatedBody
+from lotusim_xdyn.errors import require
+from lotusim_xdyn.forces.commands import slug
+from lotusim_xdyn.ros.topics import DEPTH, Due, Live, Topic, Topics
+
+log = logging.getLogger(__name__)
+
+
+def ros_name(name: str) -> str:
+    """A name as topics and frames have it. ROS refuses one that starts with a digit."""
+    return f"n{slug(name)}" if slug(name)[:1].isdigit() else slug(name)
+
+
+class Inlet:
+    """A reliable subscription, which turns best-effort if a publisher offers no better.
+
+    A best-effort one from the start would lose commands that were sent reliably.
+    """
+
+    def __init__(self, node: Node, name: str, kind: type, callback: Callable[[Any], None]) -> None:
+        self._node, self._wanted = node, (kind, name, callback)
+        self._subscribe(ReliabilityPolicy.RELIABLE, self._mismatched)
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
+    def _subscribe(self, reliability: ReliabilityPolicy, mismatched: Any) -> None:
+        qos = QoSProfile(depth=DEPTH, reliability=reliability)
+        events = SubscriptionEventCallbacks(
+            incompatible_qos=mismatched, use_default_callbacks=False
+        )
+        self._subscription = self._node.create_subscription(
+            *self._wanted, qos, event_callbacks=events
+        )
+
+    def _mismatched(self, status: Any) -> None:
+        if status.last_policy_kind == QoSPolicyKind.RELIABILITY:
+            log.info("%s has a best-effort publisher, and now accepts it", self._wanted[1])
+            self.close()
+            self._subscribe(ReliabilityPolicy.BEST_EFFORT, None)
+
+
+class Craft:
+    def __init__(self, body: SimulatedBody, frame_prefix: str, topics: Topics) -> None:
+        self.body, self.name = body, ros_name(body.name)
+        self.row = 0  # in the host's arrays of states
+        self.mounts: list[Any] = []  # transforms from its base_link, for /tf_static
+        self._prefix, self._topics = frame_prefix.replace("{body}", self.name), topics
+        self._outlets: dict[str, Topic] = {}
+        self._inlets: list[Inlet] = []
+
+    def frame(self, name: str) -> str:
+        return self._prefix + name
+
+    def publish(self, name: str, message: Any, due: Due | None = None, live: Live = dict) -> Topic:
+        """Add the topic `<b>/name`; see `Topic`."""
+        require(name not in self._outlets, f"'{self.name}/{name}' is taken; rename a sensor")
+        topic = self._outlets[name] = self._topics.add(f"{self.name}/{name}", type(message), due)
+        topic.carry(message, live)
+        return topic
+
+    def subscribe(self, name: str, kind: type, callback: Callable[[Any], None]) -> None:
+        self._inlets.append(Inlet(self._topics.node, f"{self.name}/{name}", kind, callback))
+
+    def close(self) -> None:
+        for topic in self._outlets.values():
+            self._topics.remove(topic)
+        for inlet in self._inlets:
+            inlet.close()

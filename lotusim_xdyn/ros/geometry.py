@@ -1,0 +1,56 @@
+"""The engine's states and frames as ROS lays them out: a pose is x, y, z, then x, y, z, w."""
+
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Point, Pose, Transform, TransformStamped, Vector3
+from geometry_msgs.msg import Quaternion as QuaternionMessage
+from std_msgs.msg import Header
+
+from lotusim_xdyn.numerics.enu import swap_attitude, swap_body, swap_world
+from lotusim_xdyn.numerics.rotations import Quaternion
+from lotusim_xdyn.numerics.state import STATES, State
+from lotusim_xdyn.numerics.vectors import ZERO, Vec3
+
+POSE, TWIST = slice(0, 7), slice(7, 13)  # in a row that `ROS_ORDER` has sorted
+ROS_ORDER = [0, 1, 2, 10, 11, 12, 9, 3, 4, 5, 6, 7, 8]
+
+
+def swap_state(state: State) -> State:
+    """NED and forward-starboard-down to ENU and forward-left-up, or back."""
+    motion = (*swap_body(state.velocity), *swap_body(state.angular_velocity))
+    return State(*swap_world(state.position), *motion, *swap_attitude(state.attitude))
+
+
+# The swap is linear, so one product does it for a whole fleet.
+TO_ENU = np.array([swap_state(State(*row)) for row in np.eye(STATES)])[:, ROS_ORDER]
+
+
+def vector_in(message: Any) -> Vec3:
+    return Vec3(message.x, message.y, message.z)
+
+
+def quaternion_in(message: Any) -> Quaternion:
+    return Quaternion(message.w, message.x, message.y, message.z)
+
+
+def vector_message(vector: Any, kind: type = Vector3) -> Any:
+    x, y, z = map(float, vector)
+    return kind(x=x, y=y, z=z)
+
+
+def quaternion_message(attitude: Quaternion) -> QuaternionMessage:
+    w, x, y, z = map(float, attitude)
+    return QuaternionMessage(w=w, x=x, y=y, z=z)
+
+
+def pose_message(origin: Vec3, attitude: Quaternion) -> Pose:
+    return Pose(position=vector_message(origin, Point), orientation=quaternion_message(attitude))
+
+
+def transform_message(
+    parent: str, child: str, attitude: Quaternion, origin: Vec3 = ZERO
+) -> TransformStamped:
+    transform = Transform(translation=vector_message(origin), rotation=quaternion_message(attitude))
+    header = Header(frame_id=parent)
+    return TransformStamped(header=header, child_frame_id=child, transform=transform)

@@ -1,0 +1,166 @@
+"""Commands in, the actuators' state out, and what happens when commands stop coming."""
+
+import logging
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from std_msgs.msg import Float64
+
+from lotusim_xdyn.engine.world import SAME_DATE
+from lotusim_xdyn.errors import InputError, hint, require
+from lotusim_xdyn.forces.commands import Command
+from lotusim_xdyn.msg import ActuatorCommand, ActuatorState
+from lotusim_xdyn.ros.cdr import NANOSECONDS
+from lotusim_xdyn.ros.craft import Craft, ros_name
+from lotusim_xdyn.ros.host import Group, Health, Host
+from lotusim_xdyn.ros.lockstep import Lockstep
+from lotusim_xdyn.ros.topics import Fields
+
+log = logging.getLogger(__name__)
+
+_SHOWN = 5  # names in one diagnostic
+
+
+class Commands(Group):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        text = "Simulated seconds after which a silent propeller stops; 0 is off"
+        host.parameters.declare("command_timeout", 0.0, text, least=0, live=True)
+        self._lockstep = Lockstep(host)
+        self._named: dict[Craft, dict[str, Command]] = {}
+        self._heard: dict[tuple[Craft, str], float] = {}  # when, oldest first
+        self._timed_out: set[tuple[Craft, str]] = set()
+        self._rejected, self._reported, self._last_refusal = 0, 0, ""
+
+    def add(self, craft: Craft) -> None:
+        named = self._named[craft] = _by_topic_name(craft)
+        for name in named:
+            craft.subscribe(f"cmd/{name}", Float64, partial(self._receive_one, craft, name))
+        craft.subscribe("cmd", ActuatorCommand, partial(self._receive_stamped, craft))
+
+        def fields() -> Fields:
+            self.sim.observe()
+            return {
+                "commanded": [command.order[0] / scale for command, scale in scaled],
+                "actual": [command.actual[0] / scale for command, scale in scaled],
+                "saturated": [command.saturated for command, _ in scaled],
+            }
+
+        scaled, zeros = [(c, c.scale) for c in named.values()], [0.0] * len(named)
+        state = ActuatorState(names=[*named], commanded=zeros, actual=zeros)
+        state.saturated = [False] * len(named)
+        craft.publish("actuators", state, self.host.state_rate, fields)
+
+    def rearrange(self) -> None:
+        self._named = {craft: self._named[craft] for craft in self.host.crafts.values()}
+        self._heard = {key: t for key, t in self._heard.items() if key[0] in self._named}
+        self._timed_out = {key for key in self._timed_out if key[0] in self._named}
+        self._lockstep.forget_departed()
+
+    def begin(self) -> None:
+        self._heard, self._timed_out = {}, set()
+        self._lockstep.arrive()
+
+    def holds(self) -> bool:
+        return bool(self._lockstep.awaited)
+
+    def before_step(self) -> None:
+        timeout = self.host.parameters["command_timeout"]
+        while timeout and self._heard:
+            (craft, name), t = next(iter(self._heard.items()))
+            if self.sim.time < t + timeout - SAME_DATE * self.sim.dt:
+                break
+            del self._heard[craft, name]
+            command = self._named[craft][name]
+            if command.order[0] and not command.overridden:
+                craft.body.order({command.signal: 0.0})
+                self._timed_out.add((craft, name))
+                log.warning(
+                    "%s/cmd/%s has been silent for %g s (command_timeout), so it is set to 0 at "
+                    "t = %g s", craft.name, name, timeout, self.sim.time,
+                )  # fmt: skip
+
+    def after_step(self) -> None:
+        self._lockstep.arrive()
+
+    def diagnose(self, health: Health) -> None:
+        saturated = [
+            (craft, name)
+            for craft, named in self._named.items()
+            for name, command in named.items()
+            if command.saturated
+        ]
+        health.values["rejected_commands"] = self._rejected
+        health.values["last_rejection"] = self._last_refusal
+        if self._rejected > self._reported:
+            health.warnings.append(self._last_refusal)
+        self._reported = self._rejected
+        for what, found in (("saturated", saturated), ("timed_out", self._timed_out)):
+            names = sorted(f"{craft.name}/{name}" for craft, name in found)
+            health.values[what] = ", ".join(names)
+            if names:
+                health.warnings.append(f"{what.replace('_', ' ')}: {', '.join(names[:_SHOWN])}")
+        self._lockstep.diagnose(health)
+
+    def _receive_one(self, craft: Craft, name: str, message: Any) -> None:
+        try:
+            require(
+                not self._lockstep.governs(craft),
+                f"in lockstep, a command needs a stamp; send it on {craft.name}/cmd",
+            )
+            self._order(craft, [name], [message.data])
+        except InputError as error:
+            self._reject(f"{craft.name}/cmd/{name}", error)
+
+    def _receive_stamped(self, craft: Craft, message: Any) -> None:
+        stamp, lockstep = message.header.stamp, self._lockstep
+        try:
+            if lockstep.governs(craft):
+                if not lockstep.expects(craft, stamp.sec * NANOSECONDS + stamp.nanosec):
+                    return
+                lockstep.answer(craft)  # even a bad command is an answer: the run goes on
+            self._order(craft, message.names, message.values)
+        except InputError as error:
+            self._reject(f"{craft.name}/cmd", error)
+
+    def _order(self, craft: Craft, names: Sequence[str], values: Sequence[float]) -> None:
+        if craft not in self._named:  # it was deleted with this still in the queue
+            return
+        named = self._named[craft]
+        require(len(names) == len(values), f"it has {len(names)} names and {len(values)} values")
+        for name, value in zip(names, values, strict=True):
+            if name not in named:
+                raise InputError(f"there is no '{name[:80]}'; {hint(name[:80], named, most=40)}")
+            require(math.isfinite(value), f"'{name}' must be finite, not {value}")
+        orders = zip(map(named.__getitem__, names), values, strict=True)
+        craft.body.order({command.signal: value * command.scale for command, value in orders})
+        for name in names:
+            if _propels(named[name]):
+                self._heard.pop((craft, name), None)
+                self._heard[craft, name] = self.sim.time
+                self._timed_out.discard((craft, name))
+
+    def _reject(self, topic: str, error: InputError) -> None:
+        self._last_refusal = f"rejected a command on {topic}: {error}"
+        if self._rejected == self._reported:  # once between two diagnostics
+            log.warning("%s", self._last_refusal)
+        self._rejected += 1
+
+
+def _by_topic_name(craft: Craft) -> dict[str, Command]:
+    named: dict[str, Command] = {}
+    for command in craft.body.commands.values():
+        name = "/".join(ros_name(part) for part in (command.actuator, command.name) if part)
+        other = named.setdefault(name, command)
+        require(
+            other is command,
+            f"'{other.signal}' and '{command.signal}' would share a topic; rename one",
+        )
+    return named
+
+
+def _propels(command: Command) -> bool:
+    """A rudder or a blade's pitch is left where it is."""
+    return command.name in ("rpm", "thrust", "pwm") or command.unit in ("N", "N*m")

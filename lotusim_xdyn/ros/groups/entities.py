@@ -1,0 +1,160 @@
+"""Listing, reading, moving, spawning and deleting bodies, through `simulation_interfaces`."""
+
+import itertools
+import math
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from simulation_interfaces import srv
+from simulation_interfaces.msg import Bounds, EntityCategory, EntityState, Result
+
+from lotusim_xdyn.engine.scenario import Scenario
+from lotusim_xdyn.errors import InputError, SimulatorError, require
+from lotusim_xdyn.formats.scenario import MAX_YAML_BYTES, load_scenario, parse_scenario
+from lotusim_xdyn.numerics.state import State
+from lotusim_xdyn.numerics.vectors import ZERO
+from lotusim_xdyn.ros.cdr import stamp_of
+from lotusim_xdyn.ros.craft import Craft, ros_name
+from lotusim_xdyn.ros.geometry import (
+    pose_message,
+    quaternion_in,
+    swap_state,
+    vector_in,
+    vector_message,
+)
+from lotusim_xdyn.ros.host import Group, Host
+from lotusim_xdyn.ros.results import Refusal, serve
+
+MAX_BODIES = 2000
+_LONGEST_NAME = 100
+_FARTHEST = 1e8  # m
+_INVALID_POSE = 101  # of SetEntityState, which names it only from version 1.5.1
+
+
+class Entities(Group):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        serve(host, "get_entities", srv.GetEntities, self._list)
+        serve(host, "get_entities_states", srv.GetEntitiesStates, self._list_states)
+        serve(host, "get_entity_state", srv.GetEntityState, self._get_state)
+        serve(host, "set_entity_state", srv.SetEntityState, self._set_state)
+        serve(host, "spawn_entity", srv.SpawnEntity, self._spawn)
+        serve(host, "delete_entity", srv.DeleteEntity, self._delete)
+
+    def _list(self, request: Any, response: Any) -> None:
+        response.entities = [c.body.name for c in self._filtered(request.filters)]
+
+    def _list_states(self, request: Any, response: Any) -> None:
+        self._list(request, response)
+        response.states = [self._state_of(self.host.crafts[name]) for name in response.entities]
+
+    def _get_state(self, request: Any, response: Any) -> None:
+        response.state = self._state_of(self._find(request.entity))
+
+    def _set_state(self, request: Any, response: Any) -> None:
+        craft, wanted = self._find(request.entity), request.state
+        state = self._state_in(wanted.header, wanted.pose, wanted.twist, _INVALID_POSE)
+        craft.body.place(state)
+        self.host.show_change()
+
+    def _delete(self, request: Any, _: Any) -> None:
+        self.sim.remove(self._find(request.entity).body.name)
+        self.host.follow_bodies()
+
+    def _spawn(self, request: Any, response: Any) -> None:
+        require(len(self.sim.bodies) < MAX_BODIES, f"there are already {MAX_BODIES} bodies")
+        (vessel,) = _read(request, response).bodies
+        name = self._free_name(request.name or vessel.name, request.allow_renaming, response)
+        if request.entity_namespace.strip("/") not in ("", name, ros_name(name)):
+            message = f"a body's topics are under its name, so leave this empty or '{name}'"
+            raise Refusal(response.NAMESPACE_INVALID, message)
+        wanted = request.initial_pose
+        state = self._state_in(wanted.header, wanted.pose, None, response.INVALID_POSE)
+        self.host.check_names([*self.sim.bodies, name])
+        self.sim.add(vessel, name, state)
+        self.host.follow_bodies()
+        self.host.show_change()
+        response.entity_name = name
+
+    def _free_name(self, name: str, may_rename: bool, response: Any) -> str:
+        if len(name) > _LONGEST_NAME or not ros_name(name).strip("_"):
+            message = f"a name has a letter or a digit, and at most {_LONGEST_NAME} characters"
+            raise Refusal(response.NAME_INVALID, message)
+        taken = {craft.name for craft in self.host.crafts.values()}
+        if ros_name(name) in taken and not may_rename:
+            raise Refusal(response.NAME_NOT_UNIQUE, f"the name '{name}' is taken")
+        names = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
+        return next(free for free in names if ros_name(free) not in taken)
+
+    def _find(self, name: str) -> Craft:
+        try:
+            return self.host.find(name)
+        except InputError as error:
+            raise Refusal(Result.RESULT_NOT_FOUND, str(error)) from None
+
+    def _filtered(self, filters: Any) -> list[Craft]:
+        """Every body is a robot with no tags. For bounds, it is the point at its origin."""
+        bounds, categories = filters.bounds, [c.category for c in filters.categories]
+        if bounds.type not in (Bounds.TYPE_EMPTY, Bounds.TYPE_SPHERE):
+            raise Refusal(Result.RESULT_FEATURE_UNSUPPORTED, "only spheres can be bounds")
+        centre, radius = ZERO, math.inf
+        if bounds.type == Bounds.TYPE_SPHERE:
+            require(len(bounds.points) == 2, "a sphere is two points: its centre and its radius")
+            centre, radius = vector_in(bounds.points[0]), bounds.points[1].x
+        try:
+            pattern = re.compile(filters.filter)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise InputError(f"the filter is not a regular expression: {error}") from None
+        if filters.tags.tags or (categories and EntityCategory.CATEGORY_ROBOT not in categories):
+            return []
+        return [
+            craft
+            for name, craft in self.host.crafts.items()
+            if pattern.search(name)
+            and math.dist(swap_state(craft.body.state).position, centre) <= radius
+        ]
+
+    def _state_of(self, craft: Craft) -> EntityState:
+        """In the world frame, velocities and accelerations included."""
+        state, rate = swap_state(craft.body.state), swap_state(craft.body.rate)
+        rotation, spin = state.attitude.rotation(), state.angular_velocity
+        found = EntityState(pose=pose_message(state.position, state.attitude))
+        found.header.frame_id, found.header.stamp = self.host.world, stamp_of(self.sim.time)
+        found.twist.linear = vector_message(rotation @ state.velocity)
+        found.twist.angular = vector_message(rotation @ spin)
+        acceleration = rate.velocity + spin.cross(state.velocity)
+        found.acceleration.linear = vector_message(rotation @ acceleration)
+        found.acceleration.angular = vector_message(rotation @ rate.angular_velocity)
+        return found
+
+    def _state_in(self, header: Any, pose: Any, twist: Any, invalid_pose: int) -> State:
+        world, ned = self.host.world, self.host.world_ned
+        if header.frame_id not in ("", "world", world, ned):
+            raise InputError(f"the frame is '{world}' or '{ned}', not '{header.frame_id}'")
+        position, attitude = vector_in(pose.position), quaternion_in(pose.orientation)
+        if not (math.hypot(*position) < _FARTHEST and abs(math.hypot(*attitude) - 1) < 0.01):
+            message = f"a pose is within {_FARTHEST:g} m, and its quaternion has a length of 1"
+            raise Refusal(invalid_pose, message)
+        rotation = attitude.rotation()
+        linear, angular = map(vector_in, (twist.linear, twist.angular)) if twist else (ZERO, ZERO)
+        state = State(*position, *rotation.inverse(linear), *rotation.inverse(angular), *attitude)
+        return state if header.frame_id == ned else swap_state(state)
+
+
+def _read(request: Any, response: Any) -> Scenario:
+    uri, text = request.uri, request.resource_string
+    if not (uri or text):
+        raise Refusal(response.NO_RESOURCE, "give a bundled vessel or a file in 'uri', or YAML")
+    path = unquote(urlsplit(uri).path) if uri.startswith("file:") else uri
+    if "://" in path or Path(path).suffix.lower() not in ("", ".yml", ".yaml"):
+        message = "'uri' is a bundled vessel's name, or the path or file: address of a YAML file"
+        raise Refusal(response.UNSUPPORTED_FORMAT, message)
+    try:
+        require(len(text) <= MAX_YAML_BYTES, f"the text is over {MAX_YAML_BYTES >> 20} MB")
+        scenario = load_scenario(path) if uri else parse_scenario([(Path("resource_string"), text)])
+        require(len(scenario.bodies) == 1, f"it has {len(scenario.bodies)} bodies, and needs one")
+    except SimulatorError as error:
+        raise Refusal(response.RESOURCE_PARSE_ERROR, str(error)) from None
+    return scenario

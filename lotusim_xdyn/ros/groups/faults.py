@@ -1,0 +1,25 @@
+"""Failing an actuator or a sensor, and restoring it."""
+
+from typing import Any
+
+from lotusim_xdyn.errors import InputError, hint, require
+from lotusim_xdyn.ros.craft import ros_name
+from lotusim_xdyn.ros.host import Group, Host
+from lotusim_xdyn.srv import SetFault
+
+
+class Faults(Group):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        host.serve_simply("set_fault", SetFault, self._set)
+
+    def _set(self, request: Any, _: Any) -> None:
+        bodies = self.sim.bodies
+        require(request.body or len(bodies) == 1, f"name the body; {hint('', bodies)}")
+        body = self.host.find(request.body or next(iter(bodies))).body
+        parts = {ros_name(name): name for name in (*body.actuators,)}
+        name = parts.get(ros_name(request.name))
+        if name is None:
+            valid = hint(request.name, parts, most=40)
+            raise InputError(f"'{body.name}' has no actuator or sensor '{request.name}'; {valid}")
+        body.enable(name, not request.failed)

@@ -1,0 +1,117 @@
+"""What RViz draws besides the sea: each body's description, the hulls and the force arrows."""
+
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+from geometry_msgs.msg import Point
+from std_msgs.msg import ColorRGBA, String
+from visualization_msgs.msg import Marker, MarkerArray
+
+from lotusim_xdyn.engine.assembly import Assembly
+from lotusim_xdyn.errors import InputError
+from lotusim_xdyn.numerics.enu import FLU_FROM_FSD, swap_body
+from lotusim_xdyn.numerics.rotations import IDENTITY, Frame, compose, frame
+from lotusim_xdyn.numerics.vectors import ZERO, Vec3
+from lotusim_xdyn.ros.craft import Craft
+from lotusim_xdyn.ros.geometry import pose_message, vector_message
+from lotusim_xdyn.ros.host import Group, Host
+from lotusim_xdyn.ros.topics import Fields
+
+_HULL_COLOUR = (1.0, 0.55, 0.1, 1.0)
+_ARROW_COLOURS = [(0.9, 0.2, 0.2), (0.2, 0.8, 0.3), (1.0, 0.9, 0.2), (0.8, 0.4, 1.0), (1.0,) * 3]
+_FSD_IN_FLU = frame(ZERO, FLU_FROM_FSD)
+
+
+class Look(NamedTuple):
+    mesh: str  # its address; without one, the body is drawn as a box of the same inertia
+    pose: Frame  # in the forward-left-up body frame
+    box: Vec3
+
+
+class Pictures(Group):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._looks: dict[Craft, Look] = {}
+        self._hulls = host.topics.add("markers/hulls", MarkerArray)
+        self._arrows = host.topics.add("markers/forces", MarkerArray, host.wrench_rate, depth=5)
+
+    def add(self, craft: Craft) -> None:
+        look = self._looks[craft] = _look_of(craft.body.assembly)
+        urdf = _description(craft.name, self.host.true_frame(craft), look)
+        craft.publish("robot_description", String(data=urdf))
+
+    def rearrange(self) -> None:
+        self._looks = {craft: self._looks[craft] for craft in self.host.crafts.values()}
+        hulls = [self._hull(craft, look) for craft, look in self._looks.items()]
+        self._hulls.carry(MarkerArray(markers=[Marker(action=Marker.DELETEALL), *hulls]))
+        self._arrows.carry_later(self._arrows_message, self._tips)
+
+    def _marker(self, craft: Craft, group: str, kind: int, colour: tuple[float, ...]) -> Marker:
+        marker = Marker(ns=group, id=craft.row, type=kind, frame_locked=True)
+        marker.header.frame_id = self.host.true_frame(craft)
+        marker.color = ColorRGBA(**dict(zip("rgba", (*colour, 1.0), strict=False)))
+        return marker
+
+    def _hull(self, craft: Craft, look: Look) -> Marker:
+        kind = Marker.MESH_RESOURCE if look.mesh else Marker.CUBE
+        marker = self._marker(craft, "hulls", kind, _HULL_COLOUR)
+        marker.mesh_resource, marker.pose = look.mesh, pose_message(*look.pose[:2])
+        marker.scale = vector_message((1, 1, 1) if look.mesh else look.box)
+        return marker
+
+    def _arrows_message(self) -> MarkerArray:
+        arrows = [Marker(action=Marker.DELETEALL)]
+        for craft, look in self._looks.items():
+            for i, model in enumerate(craft.body.assembly.forces):
+                colour = _ARROW_COLOURS[i % len(_ARROW_COLOURS)]
+                arrows.append(self._marker(craft, model, Marker.ARROW, colour))
+                arrows[-1].scale = vector_message(np.array([0.01, 0.03, 0.0]) * max(look.box))
+                arrows[-1].points = [Point(), Point()]
+        return MarkerArray(markers=arrows)
+
+    def _tips(self) -> Fields:
+        """An arrow as long as the body stands for its weight; a quarter of that, for half of it."""
+        self.sim.observe()
+        ends = [np.zeros(0)]
+        for craft, look in self._looks.items():
+            assembly = craft.body.assembly
+            forces = assembly.wrenches[: len(assembly.forces), :3]
+            weight = assembly.setup.inertia.mass * 9.81
+            sizes = np.maximum(np.linalg.norm(forces, axis=1), 1e-12)
+            tips = np.column_stack(
+                swap_body(Vec3(*forces.T * max(look.box) / np.sqrt(sizes * weight)))
+            )
+            places = (assembly.parts.frames.get(model) for model in assembly.forces)
+            tails = np.reshape([swap_body(p.origin) if p else ZERO for p in places], (-1, 3))
+            ends.append(np.hstack([tails, tails + tips]).ravel())
+        return {"markers.points": np.concatenate(ends)}
+
+
+def _look_of(assembly: Assembly) -> Look:
+    setup = assembly.setup
+    moments = np.diag(setup.inertia.rigid_body)[3:] / setup.inertia.mass
+    sides = np.sqrt(np.maximum(6 * (moments.sum() - 2 * moments), 0.01 * moments.max()))
+    box = Vec3(*sides.tolist())
+    try:
+        mesh = setup.mesh.locate().as_uri() if setup.mesh else ""
+    except InputError:  # a mesh that no model uses need not exist
+        mesh = ""
+    pose = setup.mesh_in_body if mesh else frame(setup.inertia.centre, IDENTITY)
+    return Look(mesh, compose(_FSD_IN_FLU, pose), box)
+
+
+def _description(name: str, link: str, look: Look) -> str:
+    def numbers(values: tuple[float, ...]) -> str:
+        return " ".join(f"{value:.9g}" for value in values)
+
+    child = ElementTree.SubElement
+    robot = ElementTree.Element("robot", name=name)
+    visual = child(child(robot, "link", name=link), "visual")
+    child(visual, "origin", xyz=numbers(look.pose.origin), rpy=numbers(look.pose.rotation.euler()))
+    if look.mesh:
+        child(child(visual, "geometry"), "mesh", filename=look.mesh)
+    else:
+        child(child(visual, "geometry"), "box", size=numbers(look.box))
+    child(child(visual, "material", name="hull"), "color", rgba=numbers(_HULL_COLOUR))
+    return ElementTree.tostring(robot, encoding="unicode")

@@ -1,0 +1,67 @@
+"""Sea state, wind and current, which change while the simulation runs."""
+
+import math
+
+from lotusim_xdyn.environment.models import WindModel
+from lotusim_xdyn.environment.wind import UniformWind
+from lotusim_xdyn.numerics.vectors import ZERO, Vec3
+from lotusim_xdyn.ros.host import Group, Host
+from lotusim_xdyn.ros.parameters import Values
+
+_SEA = ("sea_state", "waves_to_deg")
+_WIND = ("wind_speed", "wind_from_deg")
+_CURRENT = ("current_speed", "current_to_deg")
+
+
+class Weather(Group):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        parameters, environment = host.parameters, self.sim.environment
+        model = self.sim.scenario.model(WindModel)
+        wind = (0.0, 0.0)
+        if isinstance(model, UniformWind):
+            wind = _polar(model.speed, model.direction_to + math.pi)
+        flow = environment.current_at(Vec3(0.0, 0.0, self.sim.sea.level + 0.01), 0.0)
+        current = (0.0, 0.0)
+        if flow != ZERO:
+            current = _polar(math.hypot(flow.x, flow.y), math.atan2(flow.y, flow.x))
+        for name, value, most, text in (
+            ("wind_speed", wind[0], 150.0, "In m/s, at the file's reference height"),
+            ("wind_from_deg", wind[1], 360, "Where the wind comes from, clockwise from north"),
+            ("current_speed", current[0], 20, "In m/s; setting it makes the current uniform"),
+            ("current_to_deg", current[1], 360, "Where it flows to, clockwise from north"),
+        ):
+            least, most = (-most if name.endswith("deg") else 0), max(most, value)
+            parameters.declare(name, value, text, least=least, most=most, live=True)
+        parameters.watch(self._set_sea, *_SEA)
+        parameters.watch(self._set_wind, *_WIND)
+        parameters.watch(self._set_current, *_CURRENT)
+        self._at_start = {name: parameters[name] for name in (*_SEA, *_WIND, *_CURRENT)}
+
+    def begin(self) -> None:
+        parameters = self.host.parameters
+        parameters.overwrite(self._at_start)
+        if parameters.given.keys() & _WIND:
+            self._set_wind(parameters.values)
+        if parameters.given.keys() & _CURRENT:
+            self._set_current(parameters.values)
+
+    def _set_sea(self, values: Values) -> None:
+        if values["sea_state"] == self.host.parameters["sea_state"] == -1:
+            return  # the file's sea has its own direction
+        self.sim.set_sea_state(
+            values["sea_state"], values["waves_to_deg"], values["sea_state_table"]
+        )
+        for group in self.host.groups:
+            group.change_sea()
+
+    def _set_wind(self, values: Values) -> None:
+        self.sim.set_wind(values["wind_speed"], values["wind_from_deg"])
+
+    def _set_current(self, values: Values) -> None:
+        self.sim.set_current(values["current_speed"], values["current_to_deg"])
+
+
+def _polar(speed: float, direction: float) -> tuple[float, float]:
+    """A speed that is not negative, and a direction in degrees."""
+    return abs(float(speed)), round(math.degrees(direction) + 180 * (speed < 0), 9) % 360

@@ -1,0 +1,93 @@
+"""Waiting for the controllers' commands, so that the machine's load cannot change a result."""
+
+import logging
+import time
+
+from lotusim_xdyn.engine.world import SAME_DATE
+from lotusim_xdyn.errors import require
+from lotusim_xdyn.ros.cdr import NANOSECONDS, nanoseconds
+from lotusim_xdyn.ros.craft import Craft
+from lotusim_xdyn.ros.host import Health, Host
+from lotusim_xdyn.ros.parameters import blaming
+from lotusim_xdyn.ros.topics import is_due
+
+log = logging.getLogger(__name__)
+
+_PATIENCE = 2.0  # s of real time before a controller is reported, and twice that each time after
+_STAMP_SLACK = 1000  # ns, for a stamp that has been through a float
+
+
+class Lockstep:
+    def __init__(self, host: Host) -> None:
+        self._host, declare = host, host.parameters.declare
+        text = "Simulated seconds between two waits for a stamped command; 0 is off"
+        self.period = declare("lockstep.period", 0.0, text, least=0)
+        text = "The bodies to wait for, with commas between; empty is all that take commands"
+        self._chosen = declare("lockstep.bodies", "", text).replace(",", " ").split()
+        with blaming("lockstep.period"):
+            require(
+                not 0 < self.period < host.sim.dt * (1 - SAME_DATE),
+                f"{self.period:g} s is shorter than a step; it needs dt:={self.period:g} or less",
+            )
+        self.awaited: list[Craft] = []
+        self._chosen_names: set[str] | None = None
+        self._heard: set[Craft] = set()
+        self._since, self._patience = 0.0, _PATIENCE
+        if self.period:
+            host.repeat(0.5, self._remind)
+
+    def governs(self, craft: Craft) -> bool:
+        if self._chosen_names is None:
+            with blaming("lockstep.bodies"):
+                self._chosen_names = {self._host.find(name).name for name in self._chosen}
+        chosen = craft.name in self._chosen_names if self._chosen else bool(craft.body.commands)
+        return bool(self.period) and chosen
+
+    def arrive(self) -> None:
+        """The simulation has reached a new step."""
+        self.awaited = []
+        if self.period and is_due(self._host.sim, 1 / self.period):
+            self.awaited = [craft for craft in self._host.crafts.values() if self.governs(craft)]
+            self._since, self._patience = time.monotonic(), _PATIENCE
+
+    def forget_departed(self) -> None:
+        present = set(self._host.crafts.values())
+        self.awaited = [craft for craft in self.awaited if craft in present]
+        self._heard &= present
+
+    def expects(self, craft: Craft, stamp_ns: int) -> bool:
+        """Any other command would act at a step that depends on when it happened to arrive."""
+        now = nanoseconds(self._host.sim.time)
+        require(
+            stamp_ns <= now + _STAMP_SLACK,
+            f"its stamp, {stamp_ns / NANOSECONDS:.3f} s, is after the simulated time, "
+            f"{now / NANOSECONDS:.3f} s; copy the stamp of the data that it answers",
+        )
+        return stamp_ns >= now - _STAMP_SLACK and craft in self.awaited
+
+    def answer(self, craft: Craft) -> None:
+        self.awaited.remove(craft)
+        self._heard.add(craft)
+
+    def diagnose(self, health: Health) -> None:
+        if self.awaited and time.monotonic() - self._since > _PATIENCE:
+            health.warnings.append(self._complaint())
+
+    def _remind(self) -> None:
+        host = self._host
+        if not (host.playing or host.stepping):
+            self._since = time.monotonic()
+        elif self.awaited:
+            # Discovery may lose a controller's first data, or its first answer.
+            if not self._heard.issuperset(self.awaited):
+                host.publish(again=True)
+            if time.monotonic() - self._since > self._patience:
+                log.warning("%s", self._complaint())
+                self._patience *= 2
+
+    def _complaint(self) -> str:
+        topics = ", ".join(f"{craft.name}/cmd" for craft in self.awaited[:5])
+        return (
+            f"lockstep has waited {time.monotonic() - self._since:.0f} s for a command stamped "
+            f"{self._host.sim.time:.3f} s on {topics}{', ...' * (len(self.awaited) > 5)}"
+        )

@@ -1,0 +1,46 @@
+"""From the parameters to a host that is ready to run."""
+
+import importlib
+import pkgutil
+
+from rclpy.node import Node
+
+from lotusim_xdyn.ros import groups
+from lotusim_xdyn.ros.host import Group, Host
+from lotusim_xdyn.ros.parameters import Parameters, blaming
+from lotusim_xdyn.simulation import Simulation
+
+
+def make_host(node: Node) -> Host:
+    parameters = Parameters(node)
+    host = Host(node, parameters, _load(parameters))
+    for found in pkgutil.iter_modules(groups.__path__):
+        importlib.import_module(f"{groups.__name__}.{found.name}")
+    host.groups += [kind(host) for kind in Group.__subclasses__()]
+    parameters.refuse_unknown()
+    return host
+
+
+def describe(host: Host) -> str:
+    names = [*host.sim.bodies]
+    bodies = ", ".join(names) if 0 < len(names) <= 5 else f"{len(names)} bodies"
+    return f"{'running' if host.playing else 'paused, with'} {bodies}"
+
+
+def _load(parameters: Parameters) -> Simulation:
+    declare = parameters.declare
+    vessel = declare("vessel", "usv", "A bundled vessel or scenario, or the path of a YAML file")
+    seed = declare("seed", 0, "Of a preset sea and of the sensors' noise", least=0)
+    dt = declare("dt", 0.02, "The time step, in seconds", least=1e-6, most=60)
+    solver = declare("solver", "rk4", "The integrator", choices=("euler", "rk4", "rkck"))
+    text = "WMO code; -1 keeps the file's sea. A change is blended in"
+    sea_state = declare("sea_state", -1, text, least=-1, most=9, live=True)
+    text = "Which heights and periods the codes stand for"
+    table = declare("sea_state_table", "wmo", text, choices=("wmo", "lotusim"))
+    text = "Where a preset sea travels to, clockwise from north"
+    to = declare("waves_to_deg", 0.0, text, least=-360, most=360, live=True)
+    with blaming("vessel"):
+        return Simulation.load(
+            vessel, seed=seed, dt=dt, solver=solver,
+            sea_state=sea_state, sea_state_table=table, waves_to_deg=to,
+        )  # fmt: skip

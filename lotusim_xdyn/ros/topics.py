@@ -1,0 +1,152 @@
+"""All that the node publishes. A topic that nobody hears or records costs nothing."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.event_handler import PublisherEventCallbacks
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from lotusim_xdyn.engine.world import SAME_DATE
+from lotusim_xdyn.errors import require
+from lotusim_xdyn.ros.cdr import Template, nanoseconds
+from lotusim_xdyn.ros.parameters import Parameters, Values, blaming
+from lotusim_xdyn.simulation import Simulation
+
+Due = Callable[[], bool]  # whether a topic has something to say at this step
+Fields = dict[str, Any]  # numbers, for some paths of a `Template`
+Live = Callable[[], Fields]  # always with the same paths
+
+DEPTH = 100  # messages kept for a listener that lags
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def every_step() -> bool:
+    return True
+
+
+class Rate:
+    """A parameter in hertz of simulated time. Due on the first step at or after each period."""
+
+    def __init__(
+        self, parameters: Parameters, sim: Simulation, name: str, default: float, text: str
+    ) -> None:
+        self._sim, self._name, self._hertz = sim, name, 0.0
+        text = f"{text}, in Hz of simulated time; 0 is off"
+        parameters.declare(name, min(default, 1 / sim.dt), text, least=0, live=True)
+        parameters.watch(self._set, name)
+        self._set(parameters.values)
+
+    def __call__(self) -> bool:
+        return is_due(self._sim, self._hertz)
+
+    def _set(self, values: Values) -> None:
+        hertz, dt = values[self._name], self._sim.dt
+        with blaming(self._name):
+            require(
+                hertz * dt <= 1 + SAME_DATE,
+                f"{hertz:g} Hz is more than once a step of {dt:g} s; "
+                f"it needs dt:={1 / max(hertz, 1 / dt):.6g} or less",
+            )
+        self._hertz = hertz
+
+
+def is_due(sim: Simulation, hertz: float) -> bool:
+    t = sim.time + SAME_DATE * sim.dt
+    return math.floor(t * hertz) != math.floor((t - sim.dt) * hertz)
+
+
+class Topic:
+    """With no `due`, it is latched: sent when its message changes, and kept for late listeners."""
+
+    def __init__(
+        self, topics: "Topics", name: str, kind: type, due: Due | None, depth: int
+    ) -> None:
+        self.kind, self.due, self.listeners = kind, due, 0
+        self.qos = QoSProfile(depth=depth) if due else LATCHED
+        events = PublisherEventCallbacks(matched=self._matched, use_default_callbacks=False)
+        self.publisher = topics.node.create_publisher(kind, name, self.qos, event_callbacks=events)
+        self.name: str = self.publisher.topic_name  # after remapping
+        self._topics = topics
+        self._make: Callable[[], Any] = kind
+        self._live: Live = dict
+        self._template: Template | None = None
+
+    def carry(self, message: Any, live: Live = dict) -> None:
+        """Send this message from now on, with its stamps and its `live` fields up to date."""
+        self.carry_later(lambda: message, live)
+
+    def carry_later(self, make: Callable[[], Any], live: Live) -> None:
+        """The same for a large message, which is made only if it comes to be wanted."""
+        self._make, self._live, self._template = make, live, None
+        if not self.due:
+            self._topics.send(self)
+
+    def serialise(self, stamp_ns: int) -> bytes:
+        fields = self._live()
+        if self._template is None:
+            self._template = Template(self._make(), fields)
+        return self._template.fill(stamp_ns, fields.values())
+
+    def _matched(self, status: Any) -> None:
+        self.listeners = status.current_count
+        self._topics.review(self, greet=status.total_count_change > 0)
+
+
+class Topics:
+    def __init__(self, node: Node, sim: Simulation, standing: Callable[[], bool]) -> None:
+        self.node = node
+        self.all: list[Topic] = []
+        self._sim, self._standing = sim, standing
+        self._record: Callable[[Topic, int, bytes], None] | None = None
+        self._wanted: dict[Due, list[Topic]] | None = None
+
+    def add(self, name: str, kind: type, due: Due | None = None, depth: int = DEPTH) -> Topic:
+        self.all.append(Topic(self, name, kind, due, depth))
+        self._wanted = None
+        return self.all[-1]
+
+    def remove(self, topic: Topic) -> None:
+        self.all.remove(topic)
+        self.node.destroy_publisher(topic.publisher)
+        self._wanted = None
+
+    def record_with(self, record: Callable[[Topic, int, bytes], None] | None) -> None:
+        """Hand every message to `record` too, beginning with the latched ones."""
+        self._record, self._wanted = record, None
+        stamp = nanoseconds(self._sim.time)
+        for topic in self.all:
+            if record and not topic.due:
+                record(topic, stamp, topic.serialise(stamp))
+
+    def publish(self, again: bool = False) -> None:
+        """Send what is due at this step, in the order of creation: the clock is first."""
+        if self._wanted is None:
+            self._wanted = {}
+            for topic in self.all:
+                if topic.due and (topic.listeners or self._record):
+                    self._wanted.setdefault(topic.due, []).append(topic)
+        stamp, record = nanoseconds(self._sim.time), None if again else self._record
+        for due, topics in self._wanted.items():
+            if due():
+                for topic in topics:
+                    data = topic.serialise(stamp)
+                    if topic.listeners:
+                        topic.publisher.publish(data)
+                    if record:
+                        record(topic, stamp, data)
+
+    def send(self, topic: Topic, again: bool = False) -> None:
+        """Send one topic now, whatever its rate."""
+        stamp = nanoseconds(self._sim.time)
+        data = topic.serialise(stamp)
+        topic.publisher.publish(data)
+        if self._record and not again:
+            self._record(topic, stamp, data)
+
+    def review(self, topic: Topic, greet: bool) -> None:
+        """While time stands still, a new listener would otherwise hear nothing."""
+        self._wanted = None
+        if greet and topic.due and self._standing() and topic.due() and topic in self.all:
+            self.send(topic, again=True)
