@@ -22,7 +22,7 @@ def swap_state(state: State) -> State:
     return State(*swap_world(state.position), *motion, *swap_attitude(state.attitude))
 
 
-# The swap is linear, so one product does it for a whole fleet.
+# The swap is linear, so one matrix does it for a whole fleet.
 TO_ENU = np.array([swap_state(State(*row)) for row in np.eye(STATES)])[:, ROS_ORDER]
 
 

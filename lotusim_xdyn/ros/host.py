@@ -12,6 +12,7 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock as ClockMessage
 
 from lotusim_xdyn.errors import InputError, SimulatorError, hint, require
+from lotusim_xdyn.journal import Event, Note
 from lotusim_xdyn.numerics.state import STATES
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.ros.craft import Craft, ros_name
@@ -87,6 +88,7 @@ class Host:
         self.playing = not declare("start_paused", False, "Wait to be played or stepped")
         self.stepping: Stepping | None = None
         self.quitting = False
+        self.failure: SimulatorError | None = None  # why it is quitting, if it was not asked to
         self.fault = ""  # why the run has stopped by itself
         text = "Simulated seconds in one real second; 0 is as fast as possible"
         factor = declare("real_time_factor", 1.0, text, least=0, live=True)
@@ -105,7 +107,11 @@ class Host:
         self.wrench_rate = self.rate("rates.wrench", 10.0, "Wrenches and their arrows")
         self.topics = Topics(node, sim, self.is_standing)
         self.topics.add("/clock", ClockMessage, every_step).carry(ClockMessage())
-        self._start = sim.snapshot()
+        # Every change to the simulation goes through this, so that a bag can replay it.
+        self.apply: Callable[[Event], None] = self.apply_unrecorded
+
+    def apply_unrecorded(self, event: Event) -> None:
+        event.apply(self.sim)
 
     def rate(self, name: str, default: float, text: str) -> Rate:
         return Rate(self.parameters, self.sim, name, default, text)
@@ -118,6 +124,7 @@ class Host:
         """Offer a service. `answer` fills the response that it is given after the request."""
 
         def callback(request: Any, response: Any) -> Any:
+            self.apply(Note(f"service {name}", repr(request)))
             answer(request, response)
             return response
 
@@ -143,7 +150,8 @@ class Host:
     @cached_property
     def enu(self) -> Array:
         """The same, for the forward-left-up body in the world frame."""
-        return self._states @ TO_ENU
+        # Not `@`, whose rounding depends on the number of rows.
+        return (self._states[:, :, None] * TO_ENU).sum(axis=1)
 
     def true_frame(self, craft: Craft) -> str:
         """The forward-left-up frame that is where the body really is."""
@@ -169,14 +177,16 @@ class Host:
     def follow_bodies(self) -> None:
         """Give each body of the simulation its topics, and take away those of the departed."""
         self.check_names(self.sim.bodies)
-        before, self.crafts = self.crafts, {}
-        for name in [n for n, craft in before.items() if craft.body is not self.sim.bodies.get(n)]:
-            before.pop(name).close()
-        for row, (name, body) in enumerate(self.sim.bodies.items()):
-            craft = before.get(name) or Craft(body, self.parameters["frame_prefix"], self.topics)
-            self.crafts[name], craft.row = craft, row
-            for group in () if name in before else self.groups:
-                group.add(craft)
+        bodies, prefix = self.sim.bodies, self.parameters["frame_prefix"]
+        for name in [n for n, craft in self.crafts.items() if craft.body is not bodies.get(n)]:
+            self.crafts.pop(name).close()
+        for row, (name, body) in enumerate(bodies.items()):
+            if name not in self.crafts:
+                self.crafts[name] = Craft(body, prefix, self.topics)
+                for group in self.groups:
+                    group.add(self.crafts[name])
+            self.crafts[name].row = row
+        self.crafts = {name: self.crafts[name] for name in bodies}
         self._forget_states()
         for group in self.groups:
             group.rearrange()
@@ -218,9 +228,13 @@ class Host:
             group.end()
 
     def reset(self) -> None:
-        self.end()
-        self.sim.restore(self._start)
-        self.begin()
+        try:
+            self.end()
+            self.sim.reset()
+            self.begin()
+        except SimulatorError as error:  # such as a new bag that cannot be written
+            self.quitting, self.failure = True, error
+            raise
 
     @cached_property
     def _states(self) -> Array:

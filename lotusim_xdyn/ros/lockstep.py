@@ -4,9 +4,9 @@ import logging
 import time
 
 from lotusim_xdyn.engine.world import SAME_DATE
-from lotusim_xdyn.errors import require
+from lotusim_xdyn.errors import hint, require
 from lotusim_xdyn.ros.cdr import NANOSECONDS, nanoseconds
-from lotusim_xdyn.ros.craft import Craft
+from lotusim_xdyn.ros.craft import Craft, ros_name
 from lotusim_xdyn.ros.host import Health, Host
 from lotusim_xdyn.ros.parameters import blaming
 from lotusim_xdyn.ros.topics import is_due
@@ -23,24 +23,25 @@ class Lockstep:
         text = "Simulated seconds between two waits for a stamped command; 0 is off"
         self.period = declare("lockstep.period", 0.0, text, least=0)
         text = "The bodies to wait for, with commas between; empty is all that take commands"
-        self._chosen = declare("lockstep.bodies", "", text).replace(",", " ").split()
+        names = declare("lockstep.bodies", "", text).split(",")
+        self._chosen = {ros_name(name.strip()) for name in names if name.strip()}
+        known = [*map(ros_name, host.sim.bodies)]
+        with blaming("lockstep.bodies"):
+            for name in self._chosen:
+                require(name in known, f"there is no body '{name}'; {hint(name, known)}")
         with blaming("lockstep.period"):
             require(
                 not 0 < self.period < host.sim.dt * (1 - SAME_DATE),
                 f"{self.period:g} s is shorter than a step; it needs dt:={self.period:g} or less",
             )
         self.awaited: list[Craft] = []
-        self._chosen_names: set[str] | None = None
         self._heard: set[Craft] = set()
         self._since, self._patience = 0.0, _PATIENCE
         if self.period:
             host.repeat(0.5, self._remind)
 
     def governs(self, craft: Craft) -> bool:
-        if self._chosen_names is None:
-            with blaming("lockstep.bodies"):
-                self._chosen_names = {self._host.find(name).name for name in self._chosen}
-        chosen = craft.name in self._chosen_names if self._chosen else bool(craft.body.commands)
+        chosen = craft.name in self._chosen if self._chosen else bool(craft.body.commands)
         return bool(self.period) and chosen
 
     def arrive(self) -> None:

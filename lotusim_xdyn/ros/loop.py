@@ -26,6 +26,8 @@ def run(host: Host) -> None:
             executor.spin_once(min(wait, _LONGEST_WAIT))
         else:
             _step(host)
+    if host.failure:
+        raise host.failure
 
 
 def _step(host: Host) -> None:

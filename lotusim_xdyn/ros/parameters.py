@@ -120,6 +120,7 @@ class Parameters:
     def _change(self, parameters: list[Parameter]) -> SetParametersResult:
         known = [p for p in parameters if p.name in self._rules]
         changed = {p.name: p.value for p in known if p.value != self.values[p.name]}
+        done = []
         try:
             for name, value in changed.items():
                 with blaming(name):
@@ -127,7 +128,10 @@ class Parameters:
             for on_change, names in self._watchers:
                 if changed.keys() & names:
                     on_change(self.values | changed)
+                    done.append(on_change)
         except SimulatorError as error:
+            for undo in done:
+                undo(self.values)
             return SetParametersResult(successful=False, reason=str(error))
         self.values |= changed
         return SetParametersResult(successful=True)

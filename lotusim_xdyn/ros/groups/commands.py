@@ -11,6 +11,7 @@ from std_msgs.msg import Float64
 from lotusim_xdyn.engine.world import SAME_DATE
 from lotusim_xdyn.errors import InputError, hint, require
 from lotusim_xdyn.forces.commands import Command
+from lotusim_xdyn.journal import Note, Order, TimeOut
 from lotusim_xdyn.msg import ActuatorCommand, ActuatorState
 from lotusim_xdyn.ros.cdr import NANOSECONDS
 from lotusim_xdyn.ros.craft import Craft, ros_name
@@ -75,7 +76,7 @@ class Commands(Group):
             del self._heard[craft, name]
             command = self._named[craft][name]
             if command.order[0] and not command.overridden:
-                craft.body.order({command.signal: 0.0})
+                self.host.apply(TimeOut(craft.body.name, [command.signal]))
                 self._timed_out.add((craft, name))
                 log.warning(
                     "%s/cmd/%s has been silent for %g s (command_timeout), so it is set to 0 at "
@@ -135,7 +136,8 @@ class Commands(Group):
                 raise InputError(f"there is no '{name[:80]}'; {hint(name[:80], named, most=40)}")
             require(math.isfinite(value), f"'{name}' must be finite, not {value}")
         orders = zip(map(named.__getitem__, names), values, strict=True)
-        craft.body.order({command.signal: value * command.scale for command, value in orders})
+        signals = {command.signal: value * command.scale for command, value in orders}
+        self.host.apply(Order(craft.body.name, signals))
         for name in names:
             if _propels(named[name]):
                 self._heard.pop((craft, name), None)
@@ -147,6 +149,7 @@ class Commands(Group):
         if self._rejected == self._reported:  # once between two diagnostics
             log.warning("%s", self._last_refusal)
         self._rejected += 1
+        self.host.apply(Note("rejected command", self._last_refusal))
 
 
 def _by_topic_name(craft: Craft) -> dict[str, Command]:

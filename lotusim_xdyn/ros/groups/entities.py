@@ -10,9 +10,10 @@ from urllib.parse import unquote, urlsplit
 from simulation_interfaces import srv
 from simulation_interfaces.msg import Bounds, EntityCategory, EntityState, Result
 
-from lotusim_xdyn.engine.scenario import Scenario
+from lotusim_xdyn.engine.scenario import Vessel
 from lotusim_xdyn.errors import InputError, SimulatorError, require
-from lotusim_xdyn.formats.scenario import MAX_YAML_BYTES, load_scenario, parse_scenario
+from lotusim_xdyn.formats.scenario import MAX_YAML_BYTES, load_scenario, parse_scenario, vessel_of
+from lotusim_xdyn.journal import Delete, SetState, Spawn
 from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.numerics.vectors import ZERO
 from lotusim_xdyn.ros.cdr import stamp_of
@@ -56,16 +57,16 @@ class Entities(Group):
     def _set_state(self, request: Any, response: Any) -> None:
         craft, wanted = self._find(request.entity), request.state
         state = self._state_in(wanted.header, wanted.pose, wanted.twist, _INVALID_POSE)
-        craft.body.place(state)
+        self.host.apply(SetState(craft.body.name, state))
         self.host.show_change()
 
     def _delete(self, request: Any, _: Any) -> None:
-        self.sim.remove(self._find(request.entity).body.name)
+        self.host.apply(Delete(self._find(request.entity).body.name))
         self.host.follow_bodies()
 
     def _spawn(self, request: Any, response: Any) -> None:
         require(len(self.sim.bodies) < MAX_BODIES, f"there are already {MAX_BODIES} bodies")
-        (vessel,) = _read(request, response).bodies
+        vessel = _read(request, response)
         name = self._free_name(request.name or vessel.name, request.allow_renaming, response)
         if request.entity_namespace.strip("/") not in ("", name, ros_name(name)):
             message = f"a body's topics are under its name, so leave this empty or '{name}'"
@@ -73,8 +74,13 @@ class Entities(Group):
         wanted = request.initial_pose
         state = self._state_in(wanted.header, wanted.pose, None, response.INVALID_POSE)
         self.host.check_names([*self.sim.bodies, name])
-        self.sim.add(vessel, name, state)
-        self.host.follow_bodies()
+        self.host.apply(Spawn(name, vessel, state))
+        try:
+            self.host.follow_bodies()
+        except InputError:  # two of its parts would share a topic
+            self.host.apply(Delete(name))
+            self.host.follow_bodies()
+            raise
         self.host.show_change()
         response.entity_name = name
 
@@ -143,7 +149,7 @@ class Entities(Group):
         return state if header.frame_id == ned else swap_state(state)
 
 
-def _read(request: Any, response: Any) -> Scenario:
+def _read(request: Any, response: Any) -> Vessel:
     uri, text = request.uri, request.resource_string
     if not (uri or text):
         raise Refusal(response.NO_RESOURCE, "give a bundled vessel or a file in 'uri', or YAML")
@@ -154,7 +160,6 @@ def _read(request: Any, response: Any) -> Scenario:
     try:
         require(len(text) <= MAX_YAML_BYTES, f"the text is over {MAX_YAML_BYTES >> 20} MB")
         scenario = load_scenario(path) if uri else parse_scenario([(Path("resource_string"), text)])
-        require(len(scenario.bodies) == 1, f"it has {len(scenario.bodies)} bodies, and needs one")
+        return vessel_of(scenario)
     except SimulatorError as error:
         raise Refusal(response.RESOURCE_PARSE_ERROR, str(error)) from None
-    return scenario

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from lotusim_xdyn.errors import InputError, hint, require
+from lotusim_xdyn.errors import hint, require
+from lotusim_xdyn.journal import Fault
 from lotusim_xdyn.ros.craft import ros_name
 from lotusim_xdyn.ros.host import Group, Host
 from lotusim_xdyn.srv import SetFault
@@ -17,9 +18,5 @@ class Faults(Group):
         bodies = self.sim.bodies
         require(request.body or len(bodies) == 1, f"name the body; {hint('', bodies)}")
         body = self.host.find(request.body or next(iter(bodies))).body
-        parts = {ros_name(name): name for name in (*body.actuators,)}
-        name = parts.get(ros_name(request.name))
-        if name is None:
-            valid = hint(request.name, parts, most=40)
-            raise InputError(f"'{body.name}' has no actuator or sensor '{request.name}'; {valid}")
-        body.enable(name, not request.failed)
+        parts = {ros_name(name): name for name in (*body.assembly.forces, *body.sensors)}
+        self.host.apply(Fault(body.name, parts.get(request.name, request.name), request.failed))

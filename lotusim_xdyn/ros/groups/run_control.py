@@ -6,6 +6,7 @@ from simulation_interfaces import srv
 from simulation_interfaces.msg import Result, SimulationState, SimulatorFeatures
 
 from lotusim_xdyn.errors import require
+from lotusim_xdyn.journal import Delete, SetState
 from lotusim_xdyn.ros.host import Group, Host, Stepping
 from lotusim_xdyn.ros.results import Refusal, serve
 
@@ -74,9 +75,9 @@ class RunControl(Group):
             raise Refusal(Result.RESULT_FEATURE_UNSUPPORTED, message)
         for name, body in [*self.sim.bodies.items()]:
             if scope & _RESET.SCOPE_SPAWNED and body is not self._originals.get(name):
-                self.sim.remove(name)
+                self.host.apply(Delete(name))
             elif scope & _RESET.SCOPE_STATE:
-                body.place(body.assembly.start)
+                self.host.apply(SetState(name, body.assembly.start))
         self.host.follow_bodies()
         self.host.show_change()
 

@@ -42,7 +42,7 @@ class WaveGrid(Group):
         self._sampled: tuple[Any, Array] = (None, np.zeros(0))
         self._follow: str | None = None
 
-    def begin(self) -> None:
+    def rearrange(self) -> None:
         if self._follow is None:
             self._lay_out(self.host.parameters.values)
 

@@ -4,6 +4,7 @@ import math
 
 from lotusim_xdyn.environment.models import WindModel
 from lotusim_xdyn.environment.wind import UniformWind
+from lotusim_xdyn.journal import SetCurrent, SetSeaState, SetWind
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
 from lotusim_xdyn.ros.host import Group, Host
 from lotusim_xdyn.ros.parameters import Values
@@ -49,17 +50,15 @@ class Weather(Group):
     def _set_sea(self, values: Values) -> None:
         if values["sea_state"] == self.host.parameters["sea_state"] == -1:
             return  # the file's sea has its own direction
-        self.sim.set_sea_state(
-            values["sea_state"], values["waves_to_deg"], values["sea_state_table"]
-        )
+        self.host.apply(SetSeaState(*(values[name] for name in (*_SEA, "sea_state_table"))))
         for group in self.host.groups:
             group.change_sea()
 
     def _set_wind(self, values: Values) -> None:
-        self.sim.set_wind(values["wind_speed"], values["wind_from_deg"])
+        self.host.apply(SetWind(*(values[name] for name in _WIND)))
 
     def _set_current(self, values: Values) -> None:
-        self.sim.set_current(values["current_speed"], values["current_to_deg"])
+        self.host.apply(SetCurrent(*(values[name] for name in _CURRENT)))
 
 
 def _polar(speed: float, direction: float) -> tuple[float, float]:

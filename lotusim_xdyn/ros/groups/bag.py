@@ -1,0 +1,77 @@
+"""`record:=DIR`: every topic and every change, in a bag that can be replayed."""
+
+import functools
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+from ament_index_python import get_package_share_path
+
+from lotusim_xdyn.formats import bag_writer
+from lotusim_xdyn.journal import Note
+from lotusim_xdyn.recording import Recording
+from lotusim_xdyn.ros.host import Group, Host
+from lotusim_xdyn.ros.parameters import blaming
+from lotusim_xdyn.ros.topics import Topic
+
+log = logging.getLogger(__name__)
+
+
+class Bag(Group):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._folder = host.parameters.declare("record", "", "Folder of a bag to write")
+        self._recording: Recording | None = None
+        self._is_first = True
+        host.node.add_post_set_parameters_callback(self._note_parameters)
+
+    def begin(self) -> None:
+        if not self._folder:
+            return
+        folder = self._folder if self._is_first else bag_writer.next_free(self._folder)
+        with blaming("record"):
+            recording = self._recording = Recording(self.sim, folder)
+        self._is_first, bag, channels = False, recording.bag, dict[Topic, int]()
+
+        def write(topic: Topic, stamp_ns: int, data: bytes) -> None:
+            if topic not in channels:
+                qos = bag_writer.Qos(topic.qos.depth, transient_local=not topic.due)
+                described = bag_writer.Topic(topic.name, *_describe(topic.kind), qos)
+                channels[topic] = bag.add_topic(described)
+            bag.write(channels[topic], stamp_ns, data)
+
+        self.host.apply = recording.apply
+        self.host.topics.record_with(write)
+        recording.apply(Note("parameters", self.host.parameters.values))
+        log.info("recording in %s", bag.folder)
+
+    def after_step(self) -> None:
+        if self._recording:
+            self._recording.stepped()
+
+    def end(self) -> None:
+        if recording := self._recording:
+            self._recording, self.host.apply = None, self.host.apply_unrecorded
+            self.host.topics.record_with(None)
+            recording.close()
+
+    def _note_parameters(self, parameters: list[Any]) -> None:
+        if self._recording:
+            self._recording.apply(Note("parameters", {p.name: p.value for p in parameters}))
+
+
+@functools.cache
+def _describe(kind: Any) -> tuple[str, str, str]:
+    """A type's name, its definition as rosbag2 writes it, and its hash."""
+    package, name = kind.__module__.partition(".")[0], kind.__name__
+    hashes = json.loads(_file(package, name, "json").read_text("utf-8"))["type_hashes"]
+    texts = [_file(package, name, "msg").read_text("utf-8")]
+    for other in hashes[1:]:  # the types that it uses
+        owner, _, used = other["type_name"].split("/")
+        texts.append(f"MSG: {owner}/{used}\n{_file(owner, used, 'msg').read_text('utf-8')}")
+    return hashes[0]["type_name"], f"\n{'=' * 80}\n".join(texts), hashes[0]["hash_string"]
+
+
+def _file(package: str, name: str, suffix: str) -> Path:
+    return get_package_share_path(package) / "msg" / f"{name}.{suffix}"
