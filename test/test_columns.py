@@ -33,7 +33,7 @@ def read(tmp_path):
         "t\trpm\t\n0\t-1.25\t\n\t\t\n0.5\t1200.5\t\n",
         "#   t     rpm\n  0.0   -1.25\n  0.5  1200.5\n",
         'Trial 3, "calm" day,\nYear,2024\n,\nt,rpm\n0,-1.25\n\n0.5,1200.5\n',
-        "t,rpm\n[s],[rad/s]\n# warm\n0,-1.25\n# note, 1\nt,rpm\n0.5,1200.5\n",
+        "t,rpm\n# warm\n0,-1.25\n# note, 1\nt,rpm\n0.5,1200.5\n",
         ',note, t , rpm\n0,"a, b",0,-1.25\n1,"c\nd",0.5,1200.5\n',
     ],
 )
@@ -51,6 +51,8 @@ def test_every_spelling_gives_the_same_numbers(read, text):
         ("t,rpm\n0,1\n1,\n", ":3: '' .* not a number"),
         ("t,rpm\n0,1\n1,inf\n", ":3: 'inf' .* not a number"),
         ("t,rpm\n0,1\n1,1_0\n", ":3: '1_0' .* not a number"),
+        ("rpm,t\n0,1\n#DIV/0!,2\n", ":3: '#DIV/0!' .* not a number"),
+        ("t,rpm\n[s],[rev/min]\n0,1\n", ":2: .* must be the header"),
         ("t,rpn\n0,1\n", ":1: .* did you mean 'rpn'"),
         ("rpm,rpm\n0,1\n", "2 columns"),
         ("0,1\n1,2\n", "expected a header"),

@@ -176,7 +176,7 @@ def test_an_interrupted_run_keeps_its_rows(stop):
     assert len({len(assert_whole_rows(name)["t"]) for name in EVERY_FORMAT[1::2]}) == 1
 
 
-@pytest.mark.parametrize(("name", "room"), [("r.csv", 10**6 + 7), ("r.h5", 25 * 10**6)])
+@pytest.mark.parametrize(("name", "room"), [("r.csv", 10**6 + 7), ("r.h5", 4 * 10**6)])
 def test_a_full_disk_ends_the_run_and_leaves_whole_rows(name, room):
     run = subprocess.run(
         [*XDYN, "in.yml", *ENDLESS, "-o", name],

@@ -27,6 +27,7 @@ _NUMBER = re.compile(
     re.ASCII,
 )
 _AMBIGUOUS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$|#+$)")  # but not a spreadsheet's error, `#DIV/0!`
 _GAPS = ("", "nan", "-nan", "null", "na", "n/a", "#n/a", "inf", "-inf")
 
 Row = tuple[int, list[str]]  # with its line
@@ -53,7 +54,10 @@ class CsvColumns:
         matches, header = self._matches(name), f"{self.path}:{self.header_line}"
         if not matches:
             valid = hint(name, filter(None, self.names))
-            raise InputError(f"there is no column '{name}'; {valid}", header)
+            place = " in the line above the numbers, which must be the header" * (
+                self.header_line > 1
+            )
+            raise InputError(f"there is no column '{name}'{place}; {valid}", header)
         if len(matches) > 1:
             raise InputError(f"{len(matches)} columns are named '{name}'; keep one", header)
         return self.columns(matches, gaps)[0]
@@ -84,7 +88,7 @@ class CsvColumns:
         rows = [
             self._numbers(row, which, gaps)
             for row in _rows(lines, self.delimiter, line, self.path)
-            if not row[1][0].startswith("#") or row[1][0].lower() in _GAPS
+            if not _COMMENT.match(row[1][0])
             if _trimmed(row[1]) != _trimmed(self._header)
         ]
         return np.array(rows, float).reshape(len(rows), len(which))
@@ -143,7 +147,7 @@ def _headers(rows: list[Row]) -> Iterator[tuple[tuple[int, bool], Row, Row]]:
     for numeric, run in itertools.groupby(rows, lambda row: _count_numbers(row[1]) > 0):
         group = list(run)
         if not numeric:
-            while len(group) > 1 and _is_note(group[-1][1], group[-2][1]):
+            while len(group) > 1 and _is_comment(group[-1][1], group[-2][1]):
                 group.pop()
             header = group[-1]
         elif header:
@@ -156,10 +160,9 @@ def _count_numbers(cells: list[str]) -> int:
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
 
 
-def _is_note(cells: list[str], above: list[str]) -> bool:
-    """Whether a line under the header is only a comment, or units in brackets."""
-    units = all(re.fullmatch(r"|\[.*\]|\(.*\)", cell) for cell in cells)
-    return units or (cells[0].startswith("#") and len(_trimmed(cells)) < len(_trimmed(above)))
+def _is_comment(cells: list[str], above: list[str]) -> bool:
+    """Whether a line under the header is only a comment."""
+    return cells[0].startswith("#") and len(_trimmed(cells)) < len(_trimmed(above))
 
 
 def _batches(path: Path, first: int = 1, whole: bool = False) -> Iterator[tuple[int, list[str]]]:

@@ -4,7 +4,6 @@ import logging
 import os
 import time
 from collections.abc import Iterator
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -62,11 +61,11 @@ def check(target: Target) -> None:
 
 
 class Hdf5Output:
-    """The file is whole and readable after each write."""
+    """Rows wait in memory, but their room on the disk is taken as they arrive."""
 
     def __init__(self, target: Target) -> None:
         assert target.path
-        self._path, self._room = target.path.resolve(), 0
+        self._path = target.path.resolve()
         fixed = dict(_fixed_datasets(target))
         # A program that has the old file open keeps it, instead of seeing it change.
         self._path.unlink(missing_ok=True)
@@ -90,8 +89,10 @@ class Hdf5Output:
         self._waiting_bytes, self._length, self._flushed = 0, 0, time.monotonic()
 
     def write(self, block: Block) -> None:
+        size = self._waiting_bytes + 8 * sum(a.size for a in (block.rows, *(block.waves or ())))
+        self._reserve(self._file.id.get_filesize(), size, len(self._series) + len(self._waves))
         self._waiting.append(block)
-        self._waiting_bytes += 8 * sum(array.size for array in (block.rows, *(block.waves or ())))
+        self._waiting_bytes = size
         late = time.monotonic() > self._flushed + _BUFFER_SECONDS
         if late or self._waiting_bytes > _BUFFER_BYTES:
             self._flush()
@@ -116,11 +117,9 @@ class Hdf5Output:
         )
 
     def _flush(self) -> None:
-        blocks, size = self._waiting, self._waiting_bytes
-        self._waiting, self._waiting_bytes = [], 0
+        blocks, self._waiting, self._waiting_bytes = self._waiting, [], 0
         if not blocks:
             return
-        self._reserve(self._file.id.get_filesize(), size, len(self._series) + len(self._waves))
         columns = np.concatenate([block.rows.T for block in blocks], axis=1)
         for dataset, column in zip(self._series, columns, strict=True):
             self._append(dataset, column)
@@ -157,7 +156,7 @@ def _fixed_datasets(target: Target) -> Iterator[tuple[str, Any]]:
     if "command line" in extras:
         yield "inputs/command", _text(target.command_line)
     for name in extras & _SCRIPTS.keys():
-        script = resources.files(__package__) / "scripts" / Path(_SCRIPTS[name]).name
+        script = Path(__file__).parent / "scripts" / Path(_SCRIPTS[name]).name
         yield f"scripts/{_SCRIPTS[name]}", _text(script.read_text("utf-8"))
     if "spectra" in extras and (trains := engine.environment.sea.trains):
         yield "outputs/spectra/elevation", _text(_ELEVATION)

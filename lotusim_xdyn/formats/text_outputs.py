@@ -8,16 +8,20 @@ import stat
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from lotusim_xdyn.engine.wave_grid import WaveFrames
 from lotusim_xdyn.formats.outputs import Block, Target
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.links import Binding
 from lotusim_xdyn.parameters import Array
 
 FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet would run a name that starts so
+_COMMA, _END = b",]"
 _GRID = b'"waves":{"nx":%d,"ny":%d,"xmin":%r,"xmax":%r,"ymin":%r,"ymax":%r,"z":"%b"}'
 
 
@@ -75,7 +79,7 @@ def tsv_output(target: Target) -> TextOutput:
 
 
 def json_output(target: Target, sink: Sink | None = None) -> TextOutput:
-    encode = JsonLines([variable.name for variable in target.variables], bool(target.grid))
+    encode = JsonLines([variable.name for variable in target.variables])
     return TextOutput(sink or LineFile(target.path), encode)
 
 
@@ -91,8 +95,8 @@ def table_rows(rows: Array, separator: str) -> bytes:
         return b""
     text = bytearray(_numbers(rows))
     characters = np.frombuffer(text, np.uint8)
-    characters[-1] = ord(",")
-    commas = np.flatnonzero(characters == ord(","))
+    characters[-1] = _COMMA
+    commas = np.flatnonzero(characters == _COMMA)
     if separator != ",":
         characters[commas] = ord(separator)
     characters[commas[rows.shape[1] - 1 :: rows.shape[1]]] = ord("\n")
@@ -103,7 +107,7 @@ def table_rows(rows: Array, separator: str) -> bytes:
 class JsonLines:
     """`a(b)` goes to `states[b][a]`, `a(m,b,f)` to `wrenches["m,b,f"][a]`, the rest to the top."""
 
-    def __init__(self, names: list[str], with_waves: bool) -> None:
+    def __init__(self, names: list[str]) -> None:
         tree: dict[str, Any] = {}
         for column, name in sorted(enumerate(names), key=lambda item: item[1] != "t"):
             *groups, leaf = json_path(name)
@@ -112,16 +116,22 @@ class JsonLines:
                 branch = branch.setdefault(group, {})
             branch[leaf] = column
         self._order: list[int] = []
-        self._line = b"{%b}\n" % b",".join([*self._members(tree), *[b"%b"] * with_waves])
+        line = b"{%b}\n" % b",".join(self._members(tree))
+        self._template = Template(np.frombuffer(line, np.uint8))
+        self._fill = Binding(
+            self._template, "fill", (0, self._template.line, self._template.line), 0
+        )
 
     def __call__(self, block: Block) -> bytes:
-        count, width = len(block.rows), len(self._order)
-        cells = _numbers(block.rows.take(self._order, axis=1))[1:-1].split(b",")
+        count = len(block.rows)
+        numbers = np.frombuffer(_numbers(block.rows.take(self._order, axis=1)), np.uint8)
+        out = np.empty(len(numbers) + count * len(self._template.line), np.uint8)
+        text = out[: self._fill(count, numbers, out)].tobytes()
         if block.waves is None:
-            return self._line * count % tuple(cells[: count * width])
+            return text
+        comma, lines = b"," * bool(self._order), enumerate(text.splitlines())
         return b"".join(
-            self._line % (*cells[i * width : (i + 1) * width], _grid(block.waves, i))
-            for i in range(count)
+            b"%b%b%b}\n" % (line[:-1], comma, _grid(block.waves, i)) for i, line in lines
         )
 
     def _members(self, branch: dict[str, Any]) -> list[bytes]:
@@ -130,10 +140,31 @@ class JsonLines:
             if isinstance(child, dict):
                 value = b"{%b}" % b",".join(self._members(child))
             else:
-                value = b"%b"
+                value = b"\0"
                 self._order.append(child)
-            members.append(orjson.dumps(name).replace(b"%", b"%%") + b":" + value)
+            members.append(orjson.dumps(name) + b":" + value)
         return members
+
+
+@compiled
+class Template(NamedTuple):
+    line: NDArray[np.uint8]  # with a zero for each number
+
+    def fill(self, count: int, numbers: NDArray[np.uint8], out: NDArray[np.uint8]) -> int:
+        """Write `count` lines, with the numbers of a JSON list. Returns their length."""
+        one = np.uint64(1)  # an unsigned index is not checked for its sign
+        read, written = one, np.uint64(0)
+        for _ in range(count):
+            for character in self.line:
+                if character:
+                    out[written] = character
+                    written += one
+                    continue
+                while numbers[read] != _COMMA and numbers[read] != _END:
+                    out[written] = numbers[read]
+                    read, written = read + one, written + one
+                read += one
+        return int(written)
 
 
 def json_path(name: str) -> tuple[str, ...]:
