@@ -91,9 +91,14 @@ class Simulation(Engine):
             snapshot = snapshots.read(Path(snapshot).expanduser(), self.scenario)
         super().restore(snapshot)
 
-    def reset(self) -> None:
-        """Go back to the start: the time, the bodies, their commands and noise, and the weather."""
+    def reset(self, seed: int | None = None) -> None:
+        """Go back to the start: the time, the bodies, their commands and noise, and the weather.
+
+        With a `seed` the sensors' noise is that seed's; the sea is still the start's.
+        """
         self.restore(self._start)
+        if seed is not None:
+            self.reseed(seed)
 
     @property
     def sea(self) -> Sea:

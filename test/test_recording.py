@@ -243,3 +243,9 @@ def test_a_damaged_bag_gives_a_message_or_a_verdict(tmp_path):
         except InputError:
             refused += 1
     assert refused > 5
+
+
+def test_the_first_format_still_replays():
+    result = replay(ROOT / "test/formats/bag_1")
+    assert (result.steps, result.events, result.whole) == (50, 5, True)
+    assert result.largest_gap < 1e-9  # bits are the same only on one machine and version

@@ -258,6 +258,13 @@ def test_adding_a_sensor_or_a_vessel_changes_no_other_stream():
     assert len({log[f"ax({name})"][-1] for name in ("imu,a", "imu,b", "spare,b")}) == 3
 
 
+def test_a_reset_with_a_seed_gives_that_seeds_noise():
+    sim, other = (simulation(vessel(sensors=[{"model": "imu"}]), seed=seed) for seed in (1, 2))
+    sim.step(7)
+    sim.reset(seed=2)
+    assert np.array_equal(sim.run(1.0)["p(imu,b)"], other.run(1.0)["p(imu,b)"])
+
+
 def test_samples_come_on_the_first_step_at_or_after_each_due_time():
     sim = simulation(vessel(sensors=[{"model": "gnss", "rate": 15}, {"model": "imu"}]))
     steps = {"gnss": [], "imu": []}

@@ -8,6 +8,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from hulls import CAPYTAINE_HEMISPHERE, HDB, SEMISUB
 from mission import fingerprint, load, write_files
 
 from lotusim_xdyn import InputError, Simulation, SimulatorError
@@ -15,7 +16,7 @@ from lotusim_xdyn.environment.current import ConstantCurrent
 from lotusim_xdyn.formats import bundle, files, snapshot
 from lotusim_xdyn.formats.scenario import load_scenario, load_vessel, scenario_in, source_of
 from lotusim_xdyn.numerics.state import State
-from support import ROOT, scenario, simulation, vessel
+from support import ROOT, scenario, shared, simulation, vessel
 
 
 @pytest.fixture
@@ -92,6 +93,34 @@ def test_controllers_go_on_where_they_were(tmp_path):
     sim.run(0.51)
     sim.save(tmp_path / "a")
     assert fingerprint(Simulation.resume(tmp_path / "a")) == fingerprint(sim)
+
+
+@pytest.mark.parametrize("file", [HDB, SEMISUB, CAPYTAINE_HEMISPHERE])
+def test_radiation_and_wave_loads_go_on_from_the_database_in_the_file(tmp_path, file):
+    folder = tmp_path / "files"
+    folder.mkdir()
+    for path in shared(file).parent.glob(f"{shared(file).stem}.*"):
+        shutil.copy(path, folder)
+    source = {"database": shared(file).name}
+    models = ({"model": name} | source for name in ("radiation damping", "wave loads"))
+    body = vessel(*models, inertia=[1e8] * 3 + [1e11] * 3, dynamics={"added mass": source})
+    sim = simulation(body, dt=0.1, sea_state=3, folder=folder)
+    sim.step(40)
+    sim.set_sea_state(5, 60, blend=4)
+    sim.step(25)
+    sim.save(tmp_path / "a")
+    shutil.rmtree(folder)
+    assert any(sim.bodies["b"].wrenches["radiation damping"].force)
+    assert fingerprint(Simulation.resume(tmp_path / "a")) == fingerprint(sim)
+
+
+def test_the_first_format_still_opens():
+    sim = Simulation.resume(ROOT / "test/formats/snapshot_1")
+    assert (sim.time, list(sim.bodies), sim.origin[:2]) == (1.0, ["b", "guest"], (12, 34))
+    sim.step(50)
+    assert sim.bodies["b"].state.position == pytest.approx([3.6452659, 0.93254979, 20.6958])
+    measured = sim.bodies["b"].sensors["imu"].reading.acceleration
+    assert measured == pytest.approx([-5.6536269, -1.2445311, -7.6800959])
 
 
 def test_saving_replaces_a_snapshot_and_nothing_else(tmp_path):

@@ -2,6 +2,7 @@
 
 import gc
 import math
+import operator
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -119,9 +120,15 @@ class Engine:
         origin = Origin(float(latitude), float(longitude), float(height))
         origin.check()
         self._shared.origin[:] = origin
-        self.observe()
-        for body in self.bodies.values():
-            body.assembly.sense(self.time)
+        self._sense()
+
+    def reseed(self, seed: int) -> None:
+        """Start every sensor's noise afresh from another seed. The present sea stays."""
+        require(operator.index(seed) >= 0, f"a seed is 0 or more, not {seed}")
+        self._set_seed(seed)
+        for sensor in self._sensor_dates[0]:
+            sensor.start_noise(seed)
+        self._sense()
 
     def sampled_since(self, t: float) -> list[Sensor]:
         """The sensors, of all bodies, whose reading is dated after t. It is cheap for any fleet."""
@@ -245,8 +252,8 @@ class Engine:
                 _sizes(saved.memory) == _sizes(body.assembly.parts.memory),
                 f"the models of '{name}' keep other state in this version than in the snapshot",
             )
-        self.seed, self._shared.origin[:] = snapshot.seed, snapshot.origin
-        self._shared = replace(self._shared, seed=self.seed)
+        self._set_seed(snapshot.seed)
+        self._shared.origin[:] = snapshot.origin
         if [*bodies.values()] != [*self.bodies.values()]:
             self.bodies.clear()
             self.bodies.update(bodies)
@@ -259,6 +266,14 @@ class Engine:
             memory[:] = values
         self._environment, self._clock[:] = snapshot.environment, snapshot.clock
         self._clock[STALE] = 1
+
+    def _set_seed(self, seed: int) -> None:
+        self.seed, self._shared = seed, replace(self._shared, seed=seed)
+
+    def _sense(self) -> None:
+        self.observe()
+        for body in self.bodies.values():
+            body.assembly.sense(self.time)
 
     def _set_clock(self, t: float) -> None:
         require(

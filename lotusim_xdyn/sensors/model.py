@@ -16,7 +16,7 @@ from lotusim_xdyn.forces.setup import Output, Setup
 from lotusim_xdyn.numerics.rotations import Frame
 from lotusim_xdyn.parameters import Array, Chosen, Family, key
 from lotusim_xdyn.sensors.noise import STREAM_WORDS, Stream, starting_words
-from lotusim_xdyn.sensors.sampler import FAILED, STATUS_WORDS, Sampler
+from lotusim_xdyn.sensors.sampler import AGE, DRAWS, FAILED, STATUS_WORDS, Sampler
 
 SENSORS = Family("sensors", "model", "lotusim_xdyn.sensors")
 _SLACK = 1e-3  # of a step
@@ -73,11 +73,16 @@ class Sensor:
             setup.memory("biases", len(deviations)), setup.memory("errors", len(deviations)),
             stamp=self.values[:1],
         )  # fmt: skip
-        self._sampler.stream.words[:] = starting_words(setup.seed, self.body, self.name)
+        self.start_noise(setup.seed)
         setup.add(model.build(Mount(setup, origin, self.frame, self._sampler, self.values[1:])))
 
     def __repr__(self) -> str:
         return f"<{self.kind} '{self.name}' of '{self.body}': {self.reading}>"
+
+    def start_noise(self, seed: int) -> None:
+        """The next sample is the first of this seed's stream, with new biases."""
+        self._sampler.stream.words[:] = starting_words(seed, self.body, self.name)
+        self._sampler.status[[AGE, DRAWS]] = self._sampler.biases[:] = 0.0
 
     @property
     def reading(self) -> Any:
