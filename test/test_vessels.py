@@ -31,9 +31,7 @@ def fly(sim, body, mission, limit=700):
     pilot, states = Pilot(mission), []
     while pilot.laps < 1:
         assert sim.time < limit
-        for name, value in pilot.commands(body.state).items():
-            actuator, command = name.split("/")
-            body.command(actuator, **{command: value})
+        pilot.steer(body)
         sim.step(round(0.1 / sim.dt))
         states.append(body.state)
     return states

@@ -22,7 +22,7 @@ def loft(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> Mesh:
 
 
 def joined(*solids: Mesh) -> Mesh:
-    """Solids that do not overlap, as one mesh."""
+    """As one mesh. Where solids overlap, they would displace water twice."""
     return Mesh.from_triangles(np.concatenate([solid.triangles for solid in solids]))
 
 
@@ -117,15 +117,21 @@ def _kvlcc2() -> Mesh:
 
 def _auv() -> Mesh:
     x = [-0.72, -0.6, -0.45, -0.25, 0.42, 0.52, 0.58, 0.611]
-    return revolved(x, [0.015, 0.045, 0.075, 0.0955, 0.0955, 0.083, 0.055, 0.0])
+    hull = revolved(x, [0.015, 0.045, 0.075, 0.0955, 0.0955, 0.083, 0.055, 0.0])
+    fins = block(-0.68, -0.6, 0.008, -0.131, 0.131), block(-0.681, -0.601, 0.262, -0.004, 0.004)
+    return joined(hull, *fins, block(-0.32, -0.28, 0.015, -0.25, -0.08))
 
 
 def _rov() -> Mesh:
     tube = revolved([-0.19, 0.15, 0.2, 0.22], [0.057, 0.057, 0.04, 0.0], z=-0.04, sides=8)
     battery = revolved([-0.15, 0.15], [0.045, 0.045], z=0.08, sides=8)
-    floats, frames = block(-0.2, 0.2, 0.09, -0.125, -0.06), block(-0.23, 0.23, 0.01, -0.06, 0.125)
-    guards = block(-0.19, 0.19, 0.11, -0.01, 0.01)
-    return joined(tube, battery, beside(floats, 0.12), beside(frames, 0.165), beside(guards, 0.23))
+    floats, skids = block(-0.2, 0.2, 0.1, -0.125, -0.06), block(-0.23, 0.23, 0.015, 0.1, 0.125)
+    posts = [block(x - 0.015, x + 0.015, 0.015, -0.06, 0.1) for x in (-0.185, 0.0, 0.185)]
+    duct = revolved([-0.03, 0.03], [0.048, 0.048], sides=8)
+    upright = duct.vertices[:, [1, 2, 0]]
+    ducts = [Mesh(upright + np.array([x, 0, 0]), duct.facets) for x in (-0.12, 0.12)]
+    sides = beside(floats, 0.12), beside(joined(skids, *posts), 0.16), beside(joined(*ducts), 0.218)
+    return joined(tube, battery, *sides)
 
 
 BUNDLED: dict[str, Callable[[], Mesh]] = {

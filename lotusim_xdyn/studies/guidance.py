@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from lotusim_xdyn.engine.body import SimulatedBody
 from lotusim_xdyn.errors import hint, require
 from lotusim_xdyn.formats import yaml_tree
 from lotusim_xdyn.formats.files import Files, read_text
@@ -70,12 +71,11 @@ class Pilot:
     def __init__(self, mission: Mission) -> None:
         self.mission = mission
         self.reached = 0  # waypoints, over all the laps
-        self.along = 0.0  # share of this leg that is done
         self._start: complex | None = None  # of this leg: north + j·east
 
     @property
-    def laps(self) -> float:
-        return (self.reached + self.along) / len(self.mission.waypoints)
+    def laps(self) -> int:
+        return self.reached // len(self.mission.waypoints)
 
     @property
     def waypoint(self) -> Waypoint:
@@ -98,6 +98,12 @@ class Pilot:
             for name, gains in self.mission.gains.items()
         }
 
+    def steer(self, body: SimulatedBody) -> None:
+        """Decide once, for a body of a simulation in this process."""
+        for name, value in self.commands(body.state).items():
+            actuator, _, command = name.partition("/")
+            body.command(actuator, **{command: value})
+
     def _guide(self, here: complex) -> float:
         """The heading to steer: to a point of the leg that is at most `lookahead` further on."""
         start = here if self._start is None else self._start
@@ -109,6 +115,5 @@ class Pilot:
         aim = goal
         if leg:
             along = ((here - start) / leg).real
-            self.along = min(max(along, 0.0), 0.99)
             aim = start + leg * min(along + self.mission.lookahead / abs(leg), 1.0)
         return math.atan2((aim - here).imag, (aim - here).real)
