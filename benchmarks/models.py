@@ -2,8 +2,8 @@
 
 Both programs take RK4 steps and record the time and the model's wrench. xdyn's cost is the
 difference between two runs of its command; ours is `Simulation.run`, so it leaves out writing the
-file. The last column is the largest difference between the wrenches, over their peak. The row
-`gravity` is the floor that the engine itself sets.
+file. The last column is the largest difference between the wrenches, over their peak. It is large
+for the two controllers, whose laws are corrected here. The row `gravity` is the engine's own floor.
 """
 
 import logging
@@ -104,7 +104,7 @@ MODELS: dict[str, dict[str, Any]] = {
     | {"rotor position in body frame": si("m", x=1, y=0.5, z=-6)},
     "simple heading controller": {"name": "m", "ksi": 0.9} | si("s", Tp=300),
     "simple station-keeping controller": {"name": "m", "ksi_x": 0.9, "ksi_y": 0.8, "ksi_psi": 0.7}
-    | si("s", T_x=300, T_y=200, T_psi=400),
+    | {f"T_{axis}": {"value": 300, "unit": "s"} for axis in ("x", "y", "psi")},
 }  # fmt: skip
 MESHED = ("non-linear hydrostatic (fast)", "GM")
 

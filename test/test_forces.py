@@ -219,6 +219,18 @@ def test_gm_and_gz_follow_the_wall_sided_formula_anywhere(tmp_path, east):
     assert sim.bodies["b"].wrenches["GM"].force.norm() == approx(RHO * G * 80)
 
 
+def test_the_centre_of_buoyancy_of_a_heeled_box_follows_the_wall_sided_formulas(tmp_path):
+    stl.write(tmp_path / "box.stl", box(10, 4, 4))
+    barge = vessel(
+        {"model": "non-linear hydrostatic (exact)"}, mesh=tmp_path / "box.stl",
+        pose={"z": 0.5 * math.cos(0.3), "phi": 0.3, "psi": 1.1},
+        position_of_body_frame_relative_to_mesh={"x": -1},
+    )  # fmt: skip
+    log = simulation(barge).run(0.0, ["Bx", "By(b)", "Bz"])
+    bm, slope = 4**2 / (12 * 2.5), math.tan(0.3)
+    assert np.ravel([*log.values()]) == approx([1, bm * slope, 0.75 - bm * slope**2 / 2])
+
+
 def test_basic_buoyancy_rights_a_body_and_fades_through_the_surface():
     model = {
         "model": "basic buoyancy",

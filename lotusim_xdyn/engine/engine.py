@@ -19,7 +19,7 @@ from lotusim_xdyn.engine.recorder import Recorder
 from lotusim_xdyn.engine.scenario import Scenario, Vessel
 from lotusim_xdyn.engine.signals import Signals
 from lotusim_xdyn.engine.solvers import solver_named
-from lotusim_xdyn.engine.variables import Variable, body_variables, signal_variables, tidy
+from lotusim_xdyn.engine.variables import Variable, as_typed, body_variables, signal_variables, tidy
 from lotusim_xdyn.engine.world import (
     CLOCK_WORDS,
     NEXT_CALL,
@@ -212,7 +212,7 @@ class Engine:
     def recorder(self, names: Iterable[str]) -> Recorder:
         known, names = self.variables, list(names)
         if not all(name in known for name in names):
-            known = {tidy(name): variable for name, variable in known.items()}
+            known = as_typed(known)
             names = [tidy(name) for name in names]
         for name in names:
             if name not in known:

@@ -36,6 +36,12 @@ def tidy(name: str) -> str:
     return re.sub(r"\s*([(),])\s*", r"\1", name.strip())
 
 
+def as_typed(variables: dict[str, Variable]) -> dict[str, Variable]:
+    """By `tidy` name. An extra output's symbol alone, such as `Bx`, is the first of its kind."""
+    bare = {v.key: v for v in reversed(variables.values()) if v.kind == "extra"}
+    return bare | {tidy(name): variable for name, variable in variables.items()}
+
+
 def body_variables(assembly: Assembly) -> Iterator[Variable]:
     body, parts = assembly.name, assembly.parts
     angles = EulerAngles(assembly.shown, np.zeros(3))

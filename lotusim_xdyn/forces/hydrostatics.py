@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.forces.body import Body
+from lotusim_xdyn.forces.commands import Signal
 from lotusim_xdyn.forces.model import FORCES, ForceModel
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.hull.wetted import Wetted
@@ -26,14 +27,14 @@ class HydrostaticModel(ForceModel):
 class FastHydrostatics(HydrostaticModel):
     """ρ·g·z on each wet polygon, applied at its centroid. z is the depth under the level at rest.
 
-    The force is exact. The moment is right only on a fine mesh.
+    The force is exact. The moment is right only on a fine mesh. Outputs: `Bx`, `By` and `Bz`, the
+    centre of buoyancy in the body frame, or 0 out of the water.
     """
 
     exact = False
 
     def build(self, setup: Setup) -> "Hydrostatics":
-        specific_weight = setup.constants.rho * setup.constants.g
-        return Hydrostatics(setup.wetted_surface(), specific_weight, self.exact)
+        return hydrostatics(setup, self.exact)
 
     def review(self, others: list[ForceModel], setup: Setup) -> None:
         super().review(others, setup)
@@ -45,6 +46,12 @@ class ExactHydrostatics(FastHydrostatics):
     """The same forces, each at its polygon's centre of pressure: exact on any mesh."""
 
     exact = True
+
+
+def hydrostatics(setup: Setup, exact: bool) -> "Hydrostatics":
+    specific_weight = setup.constants.rho * setup.constants.g
+    centre_out = tuple(setup.output(f"B{axis}", with_model=False) for axis in "xyz")
+    return Hydrostatics(setup.wetted_surface(), specific_weight, exact, centre_out)
 
 
 def review_pressure(others: list[ForceModel], setup: Setup) -> None:
@@ -61,16 +68,26 @@ class Hydrostatics(NamedTuple):
     wetted: Wetted
     specific_weight: float
     exact: bool
+    centre_out: tuple[Signal, ...]
 
     def wrench(self, body: Body) -> Wrench:
-        return self.pressure(body.position.z - body.sea.level, body.down())
+        wrench, centre = self.pressure(body.position.z - body.sea.level, body.down())
+        self.centre_out[0][0], self.centre_out[1][0], self.centre_out[2][0] = centre
+        return wrench
 
-    def pressure(self, origin_depth: float, down: Vec3) -> Wrench:
+    def pressure(self, origin_depth: float, down: Vec3) -> tuple[Wrench, Vec3]:
+        """The wrench, and the centre of buoyancy."""
         force = moment = ZERO
+        depth_moment = 0.0  # twice the volume times its mean depth
         for i in range(self.wetted.size()):
             centroid, area, lean = self.wetted.polygon(i)
             depth = origin_depth + down.dot(centroid)
             arm = centroid * depth + lean if self.exact else centroid * depth
             force = force + area * depth
             moment = moment + arm.cross(area)
-        return Wrench(force, moment) * -self.specific_weight
+            depth_moment += (depth * depth + lean.dot(down)) * area.dot(down)
+        volume, centre = force.dot(down), ZERO
+        if volume > 0:
+            under_origin = depth_moment / (2 * volume) - origin_depth
+            centre = down.cross(moment) * (1 / volume) + down * under_origin
+        return Wrench(force, moment) * -self.specific_weight, centre

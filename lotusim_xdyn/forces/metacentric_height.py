@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from lotusim_xdyn.errors import require
 from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.commands import Signal
-from lotusim_xdyn.forces.hydrostatics import Hydrostatics, review_pressure
+from lotusim_xdyn.forces.hydrostatics import Hydrostatics, hydrostatics, review_pressure
 from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.hull.wetted import wetted_surface
@@ -41,10 +41,9 @@ class MetacentricHeight(ForceModel):
                 setup.warn(f"'GM' gives buoyancy, and '{other.kind}' gives it a second time")
 
     def build(self, setup: Setup) -> Force:
-        specific_weight, wetted = setup.constants.rho * setup.constants.g, setup.wetted_surface()
-        actual = Hydrostatics(wetted, specific_weight, self.method.endswith("(exact)"))
+        actual = hydrostatics(setup, exact=self.method.endswith("(exact)"))
         return Stability(
-            actual, actual._replace(wetted=wetted_surface(wetted.hull)),
+            actual, actual._replace(wetted=wetted_surface(actual.wetted.hull)),
             setup.inertia.centre, self.step, from_euler(Vec3(self.step, 0.0, 0.0)).rotation(),
             setup.output("GZ", with_model=False), setup.output("GM", with_model=False),
         )  # fmt: skip
@@ -65,7 +64,7 @@ class Stability(NamedTuple):
         north, east, down = body.rotation
         rotation = Rotation(self.roll @ north, self.roll @ east, self.roll @ down)
         self.rolled_back.wetted.cut(body.position, rotation, body.sea, body.t)
-        other = self.rolled_back.pressure(body.position.z - body.sea.level, rotation.z)
+        other, _ = self.rolled_back.pressure(body.position.z - body.sea.level, rotation.z)
         self.gz_out[0] = self.righting_arm(wrench, body.rotation)
         self.gm_out[0] = (self.gz_out[0] - self.righting_arm(other, rotation)) / self.step
         return wrench

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from lotusim_xdyn.engine.engine import Engine
 from lotusim_xdyn.engine.scenario import OutputRequest, Scenario
-from lotusim_xdyn.engine.variables import Variable, tidy
+from lotusim_xdyn.engine.variables import Variable, as_typed, tidy
 from lotusim_xdyn.engine.wave_grid import WaveFrames, WaveGrid
 from lotusim_xdyn.environment.waves import SampledSea, WaveOutput
 from lotusim_xdyn.errors import InputError, hint, located, require
@@ -51,7 +51,7 @@ class Target:
 
 
 def target_of(request: OutputRequest, engine: Engine, command_line: str = "") -> Target:
-    known = {tidy(name): variable for name, variable in engine.variables.items()}
+    known = as_typed(engine.variables)
     holds, grid = _HOLDS.get(request.format, ()), wave_output(engine.scenario)
     names = [tidy(name) for name in rejoined(request.data)]
     if request.full:
