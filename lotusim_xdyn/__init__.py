@@ -6,12 +6,20 @@ from typing import TYPE_CHECKING, Any
 from lotusim_xdyn.errors import DivergedError, InputError, ModelError, SimulatorError
 
 if TYPE_CHECKING:
+    from lotusim_xdyn.environment.wave_engine import WaveEngine
     from lotusim_xdyn.simulation import Simulation
 
 # The generated ROS interfaces (`msg`, `srv`) live in another folder of the same package.
 __path__ = pkgutil.extend_path(__path__, __name__)
 __version__ = "0.1.0"
-__all__ = ["DivergedError", "InputError", "ModelError", "Simulation", "SimulatorError"]
+__all__ = [
+    "DivergedError",
+    "InputError",
+    "ModelError",
+    "Simulation",
+    "SimulatorError",
+    "WaveEngine",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -20,4 +28,8 @@ def __getattr__(name: str) -> Any:
         from lotusim_xdyn.simulation import Simulation
 
         return Simulation
+    if name == "WaveEngine":
+        from lotusim_xdyn.environment.wave_engine import WaveEngine
+
+        return WaveEngine
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -60,9 +60,15 @@ class GivenSeabed(SeabedModel):
     depth: float | None = key(
         "seabed depth", "m", "Used if there is no file", default=None, above=0, aliases=("depth",)
     )
+    tide: float = key(
+        "tide", "m", "Added to every depth: how far z = 0 is above the chart's datum", default=0.0
+    )
 
     def seabed(self) -> Seabed:
         if self.image:
-            return self.image.content
+            charted = self.image.content
+            return DepthMap(charted.metres + np.float32(self.tide)) if self.tide else charted
         require(self.depth, "'seabed file' or 'seabed depth' is missing")
-        return Flat(self.depth or 0.0)
+        depth = (self.depth or 0.0) + self.tide
+        require(depth > 0, f"at this tide the seabed is {-depth:g} m out of the water")
+        return Flat(depth)

@@ -13,7 +13,13 @@ from lotusim_xdyn.parameters import File
 MAX_FILE_BYTES = 512 * 2**20
 
 # For each type that a `File` can hold, the module of this package whose `read(path)` gives it.
-_READERS = {"Mesh": "stl", "Columns": "columns", "Database": "databases", "DepthMap": "depth_image"}
+_READERS = {
+    "Mesh": "stl",
+    "Columns": "columns",
+    "Database": "databases",
+    "DepthMap": "depth_image",
+    "BuoyRecords": "ndbc",
+}
 
 # Told of each file that a reader is about to open, so that a bag can carry them all.
 witness: ContextVar[Callable[[Path], None] | None] = ContextVar("witness", default=None)

@@ -13,7 +13,7 @@ from lotusim_xdyn.engine.scenario import Scenario, Vessel
 from lotusim_xdyn.engine.signals import Schedule
 from lotusim_xdyn.environment.sea_states import SeaStateTable
 from lotusim_xdyn.errors import InputError, hint, located, require
-from lotusim_xdyn.formats import yaml_tree
+from lotusim_xdyn.formats import tms_vessel, yaml_tree
 from lotusim_xdyn.formats.bundle import Bundle, Unpacked
 from lotusim_xdyn.formats.files import Files, read_text
 from lotusim_xdyn.formats.quantities import entries
@@ -110,7 +110,12 @@ def sea_state_table(name: str) -> SeaStateTable:
 
 
 def _texts(source: Source) -> list[tuple[Path, str]]:
-    return [(path, read_text(path, MAX_YAML_BYTES)) for path in resolve(source)]
+    return [(path, _text(path)) for path in resolve(source)]
+
+
+def _text(path: Path) -> str:
+    translated = path.suffix.lower() == ".json" and tms_vessel.scenario_text(path)
+    return translated or read_text(path, MAX_YAML_BYTES)
 
 
 def _declared(bundle: Bundle) -> Scenario:

@@ -68,10 +68,6 @@ def from_vessel(vessel: Any, name: str) -> Database:
     def matrix(keys: str) -> Array:
         return from_z_up(KILO * numbers_at(vessel, f"dimensions.{keys}", 6, 6))
 
-    # Only the upper triangle is filled, and only heave, roll and pitch have a hydrostatic coupling.
-    upper = matrix("bouiancy.hydrostaticRestoring")
-    stiffness = np.diag(upper.diagonal())
-    stiffness[2:5, 2:5] = (np.triu(upper) + np.triu(upper, 1).T)[2:5, 2:5]
     motion = table("RAO", 1.0)
     return Database(
         name,
@@ -79,10 +75,17 @@ def from_vessel(vessel: Any, name: str) -> Database:
         excitation=table("waveForces", KILO),
         motion=motion,
         drift=table("meanDriftForce", KILO, real=True),
-        stiffness=stiffness,
+        stiffness=tms_stiffness(matrix("bouiancy.hydrostaticRestoring")),
         rigid_body=matrix("mass.massMatrix"),
         depth=_depth(motion) if motion else None,
     )
+
+
+def tms_stiffness(upper: Array) -> Array:
+    """Only the upper triangle is filled, and only heave, roll and pitch can be coupled."""
+    stiffness = np.diag(upper.diagonal())
+    stiffness[2:5, 2:5] = (np.triu(upper) + np.triu(upper, 1).T)[2:5, 2:5]
+    return stiffness
 
 
 def _depth(motion: WaveTable) -> float | None:

@@ -154,7 +154,7 @@ def _read(request: Any, response: Any) -> Vessel:
     if not (uri or text):
         raise Refusal(response.NO_RESOURCE, "give a bundled vessel or a file in 'uri', or YAML")
     path = unquote(urlsplit(uri).path) if uri.startswith("file:") else uri
-    if "://" in path or Path(path).suffix.lower() not in ("", ".yml", ".yaml"):
+    if "://" in path or Path(path).suffix.lower() not in ("", ".yml", ".yaml", ".json"):
         message = "'uri' is a bundled vessel's name, or the path or file: address of a YAML file"
         raise Refusal(response.UNSUPPORTED_FORMAT, message)
     try:
