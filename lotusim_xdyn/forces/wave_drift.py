@@ -95,21 +95,28 @@ def drift(table: WaveTable | None, dofs: list[int], damped: bool, g: float) -> D
     """`table` goes all round."""
     channels = lookup()
     if table is not None:
-        parts = [table.values, *(_damping_tables(table, g) if damped else ())]
+        omega, parts = _with_damping(table, g) if damped else (table.omega, [table.values])
         values = np.concatenate([part[..., dofs] for part in parts], axis=2)
-        channels = lookup(table.omega, table.incidence, values)
+        channels = lookup(omega, table.incidence, values)
     nothing = np.zeros((2, 0), np.float32)
     return Drift(np.array(dofs, np.int64), channels, g, _slow_lines([], 0, g), nothing, nothing)
 
 
-def _damping_tables(table: WaveTable, g: float) -> tuple[Array, Array]:
-    """B_w = (ω/g)·(4·D + ω·∂D/∂ω) and B_r = −2·(ω/g)·∂D/∂β, by central differences."""
-    omega, widths = table.omega[:, None, None], np.diff(table.incidence)
-    by_omega = np.gradient(table.values, table.omega, axis=0) if len(omega) > 1 else 0.0
+def _with_damping(table: WaveTable, g: float) -> tuple[Array, list[Array]]:
+    """D, B_w = (ω/g)·(4·D + ω·∂D/∂ω) and B_r = −2·(ω/g)·∂D/∂β, by central differences.
+
+    Beyond the table D is held, so ∂D/∂ω is 0 there while ω/g goes on: two more rows at each end.
+    """
+    widths, own = np.diff(table.incidence), table.omega
     step = min(float(np.median(widths[widths > 1e-6])), math.pi / 4)
     ahead, behind = (table.at_incidence((table.incidence + d) % math.tau) for d in (step, -step))
-    by_incidence = (ahead - behind) / (2 * step)
-    return omega / g * (4 * table.values + omega * by_omega), -2 * omega / g * by_incidence
+    by_omega = np.gradient(table.values, own, axis=0) if len(own) > 1 else 0 * table.values
+    ends = ((2, 2), (0, 0), (0, 0))
+    mean, by_incidence = (np.pad(t, ends, "edge") for t in (table.values, (ahead - behind) / 2))
+    knots = np.r_[0, own[0] * (1 - 1e-9), own, own[-1] * (1 + 1e-9), own[-1] * 1e3]
+    omega = knots[:, None, None]
+    with_waves = omega / g * (4 * mean + omega * np.pad(by_omega, ends))
+    return knots, [mean, with_waves, -2 * omega / g * by_incidence / step]
 
 
 def _slow_lines(trains: list[Rays], seed: int, g: float) -> SlowLines:
