@@ -182,6 +182,26 @@ def test_steady_motion_radiates_nothing_however_short_the_table(file):
     assert abs(found[-1]).max() < 1e-6 * abs(found).max()
 
 
+@pytest.mark.parametrize("file", [HDB, PRECAL, SEMISUB])
+def test_a_hull_left_to_radiation_loses_its_energy(file):
+    database, source = read_shared(file), {"database": shared(file)}
+    mass = np.diag(database.stiffness)[2] / 2 * np.array([1, 1, 1, 100, 1000, 1000])
+    springs = mass * np.array([0.01, 0.3, 2, 0.3, 1, 0.1])
+    body = vessel(
+        {"model": "radiation damping"} | source,
+        {"model": "linear stiffness", "name": "c", "stiffness matrix": springs},
+        inertia=mass, pose={}, velocity={k: 1e-3 * v for k, v in VELOCITY.items()},
+        dynamics={"added mass": source},
+    )  # fmt: skip
+    sim = simulation(body, dt=0.1)
+    total, log = np.diag(mass) + sim.bodies["b"].assembly.setup.inertia.added, sim.run(1500)
+    speed = np.array([log[f"{name}(b)"] for name in "uvwpqr"])
+    offset = np.array([log[f"{name}(b)"] for name in ("x", "y", "z", "phi", "theta", "psi")])
+    energy = np.einsum("it,ij,jt->t", speed, total, speed) + springs @ offset**2
+    assert energy[1:].max() < energy[0]
+    assert energy[-2000:].max() < energy[5000:7000].max()  # the slow modes radiate little
+
+
 def test_radiation_in_a_current_is_that_of_still_water(bell_file):
     model = radiating(
         bell_file, **{"remove constant speed": True, "forward speed correction": True}

@@ -10,6 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lotusim_xdyn.errors import InputError
+from lotusim_xdyn.servers.messages import Request
+from lotusim_xdyn.servers.session import Model, Session
 from support import G, shared, simulation, vessel
 
 CREST = math.pi / 2
@@ -83,7 +85,9 @@ def test_loads_are_the_plain_sums_over_the_files_own_tables(seed):
     sim = held(rays(a, omega, to, phase, trains=2), pose=pose, excitation=ALL)
 
     def looked_up(name):
-        values = 1e3 * np.array(file[name + "Amplitude"]) * np.exp(1j * np.radians(file[name + "Phase"]))
+        values = (
+            1e3 * np.array(file[name + "Amplitude"]) * np.exp(1j * np.radians(file[name + "Phase"]))
+        )
         table = RegularGridInterpolator((file["omega"], file["angle"]), values.transpose(1, 2, 0))
         return Z_UP * table(np.column_stack([omega, (math.degrees(psi) - to) % 360]))
 
@@ -125,7 +129,9 @@ def test_newman_variance_is_the_integral_of_its_spectrum():
 @pytest.mark.parametrize("lines", [50, 900])
 def test_spectral_variance_is_its_density_times_its_band(lines):
     width = 2.0 / lines
-    omega = 0.1 + width * (np.arange(lines) + np.random.default_rng(0).uniform(0, lines > 50, lines))
+    omega = 0.1 + width * (
+        np.arange(lines) + np.random.default_rng(0).uniform(0, lines > 50, lines)
+    )
     amplitude = jonswap(omega, width)
     sim = held(rays(amplitude, omega, 180), slow_drift="spectral", dt=19.0, motion=[])
     surge = loads(sim, 1e5, "wave loads(slow drift)")[1][:, 0]
@@ -223,7 +229,9 @@ def test_reported_velocity_is_the_rate_of_the_reported_position_under_way(smooth
 
 def test_an_imu_feels_the_rao_motion():
     model = {"model": "wave loads", "database": shared(VLCC), "motion": ["heave"], "drift": []}
-    body = vessel(model, inertia=HUGE, pose={}, velocity={}, sensors=[{"model": "imu", "ideal": True}])
+    body = vessel(
+        model, inertia=HUGE, pose={}, velocity={}, sensors=[{"model": "imu", "ideal": True}]
+    )
     sim = simulation(body, environment=[rays(1, 0.5, 90)], dt=0.1)
     sim.step(7)
     heave = sim.bodies["b"].state.z
@@ -245,6 +253,18 @@ def test_a_reported_state_can_be_handed_back_and_a_snapshot_repeats_the_run():
     batch.restore(start)
     batch.step(100)
     assert batch.bodies["b"].state == end
+
+
+@pytest.mark.parametrize("rounding", [0.0, 1e-7])
+def test_a_server_does_not_add_the_motion_again_at_each_request(rounding):
+    batch = held(long_crested(140), velocity={"u": 2.0, "r": 0.02})
+    session = Session(Model(batch.scenario, 0.1))
+    point = [0.0, *batch.scenario.bodies[0].initial_state]
+    for _ in range(100):
+        point = session.answer(Request([point], {}, [], 0.1), lambda: True)[-1, :14].tolist()
+        point[1] += rounding
+    batch.step(100)
+    assert point[1:] == pytest.approx(batch.bodies["b"].state, abs=200 * rounding)
 
 
 def test_the_smoothed_heading_lags_a_turn_by_its_time_constant_through_south():

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lotusim_xdyn.engine.assembly import FICTITIOUS, Assembly
-from lotusim_xdyn.engine.overlay import to_integrate
+from lotusim_xdyn.engine.overlay import remove_overlay
 from lotusim_xdyn.engine.world import STALE, TIME
 from lotusim_xdyn.errors import InputError, hint, require
 from lotusim_xdyn.forces.commands import Command, slug
@@ -52,7 +52,8 @@ class SimulatedBody:
             history.clear()
             for row in () if past is None else past:
                 history.record(row[0], row[1:])
-        self.assembly.trial[:] = to_integrate(values, self.assembly.state, self.assembly.shown)
+        remove_overlay(values, self.assembly.state, self.assembly.shown)
+        self.assembly.trial[:] = values
         self.assembly.accept(self._clock[TIME], 0.0)
 
     @property

@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.links import NO_LINK, Link, invoke
 from lotusim_xdyn.numerics.rotations import from_euler
 from lotusim_xdyn.numerics.state import (
     ATTITUDE,
     POSITION,
+    STATES,
     attitude_in,
     motion_in,
     store_attitude,
@@ -58,15 +57,19 @@ class Overlay(NamedTuple):
             invoke(self.sensors, (t, self.shown, self.shown_rate), ())
 
 
-def to_integrate(given: Array, state: Array, shown: Array) -> Array:
-    """The state to integrate for one that is given. If the body is given the place that it was
-    reported at, the motion from RAOs is in there already, and must not be added again."""
-    if shown is state or np.linalg.norm(given[:3] - shown[:3]) > _SAME_PLACE:
-        return given
-    if np.array_equal(given, shown):
-        return state.copy()
-    slow = state + (given - shown)
-    if shown[ATTITUDE:].any():
-        turned = attitude_in(given) * attitude_in(shown).conjugate() * attitude_in(state)
-        store_attitude(turned, slow)
-    return slow
+@compiled
+def remove_overlay(given: Array, state: Array, shown: Array) -> None:
+    """Turn a state that is given into the one to integrate. If the body is given the place that it
+    was reported at, the motion from RAOs is in there already, and must not be added again."""
+    overlaid = changed = False
+    for i in range(STATES):
+        overlaid, changed = overlaid or shown[i] != state[i], changed or shown[i] != given[i]
+    if (
+        not overlaid
+        or (vector_at(given, POSITION) - vector_at(shown, POSITION)).norm() > _SAME_PLACE
+    ):
+        return
+    turned = attitude_in(given) * attitude_in(shown).conjugate() * attitude_in(state)
+    store_attitude(turned if changed else attitude_in(state), given)
+    for i in range(ATTITUDE):
+        given[i] = state[i] + (given[i] - shown[i])

@@ -59,16 +59,21 @@ class RadiationDamping(ForceModel, DatabaseKeys):
         "type of quadrature for convolution", "", "Unused", default="filon"
     )
 
+    def review(self, others: list[ForceModel], setup: Setup) -> None:
+        if self.shortest > 0:
+            setup.warn("a 'tau min' above 0 leaves out the start of K, which can add energy")
+        if not setup.inertia.added.any():
+            setup.warn("the body has no 'added mass'; give it the same file, as 'database'")
+        database = self.tables(setup.constants.rho)
+        if self.corrects and database.forward_speed != 0:
+            setup.warn(f"{database.name} is already for {database.forward_speed:g} m/s, not rest")
+
     def build(self, setup: Setup) -> Force:
         database = self.tables(setup.constants.rho)
         radiation: Radiation = database.need("radiation")
         longest = self.longest or retardation.memory_length(radiation)
         require(self.shortest < longest, f"'tau min' must be under 'tau max', {longest:g} s")
         history = setup.history(longest)
-        if self.shortest > 0:
-            setup.warn("a 'tau min' above 0 leaves out the start of K, which can add energy")
-        if self.corrects and database.forward_speed != 0:
-            setup.warn(f"{database.name} is already for {database.forward_speed:g} m/s, not rest")
         lags = self.lags(radiation, longest, setup.dt)
         at_infinity = self.added_mass_at_infinity(database) if self.corrects else np.zeros((6, 6))
         damping, inertia = self.kernels(radiation, at_infinity)
@@ -163,6 +168,9 @@ class Convolution(NamedTuple):
         current, older = body.rotation @ body.current, len(times) - 1
         for n in range(len(self.lags)):
             when = body.t - self.lags[n]
+            if older > 0:  # lags may be many steps apart
+                guess = max(older - int((times[older] - when) / self.history.dt) + 1, 0)
+                older = guess if guess < older and times[guess] > when else older
             while older > 0 and times[older] > when:
                 older -= 1
             if older < 0 or when >= body.t:

@@ -238,7 +238,7 @@ class Host:
 
     @cached_property
     def _states(self) -> Array:
-        states = [craft.body.assembly.state for craft in self.crafts.values()]
+        states = [craft.body.assembly.shown for craft in self.crafts.values()]
         return np.array(states).reshape(-1, STATES)
 
     def _forget_states(self) -> None:

@@ -11,6 +11,7 @@ This is compiled because, in Python, it would cost more than the network does.
 import math
 from typing import NamedTuple
 
+from lotusim_xdyn.engine.overlay import remove_overlay
 from lotusim_xdyn.engine.world import NEXT_CALL, ORIGIN, SAME_DATE, STALE, STEPS, TIME
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.links import Link, invoke
@@ -32,7 +33,8 @@ class Runs(NamedTuple):
 
     dt: float
     clock: Array
-    state: Array
+    state: Array  # as it is reported
+    integrated: Array
     trial: Array
     accept: Link
     advance: Link
@@ -104,6 +106,7 @@ class Runs(NamedTuple):
         clock[TIME], clock[ORIGIN], clock[NEXT_CALL], clock[STEPS] = t, t, t, 0.0
         self.history_spans.scatter(self.zeros)
         copy_state(self.asked[1:], self.trial)
+        remove_overlay(self.trial, self.integrated, self.state)
         invoke(self.accept, (t, 0.0), ())
 
     def is_asked(self, t: float, state: Array) -> bool:

@@ -178,7 +178,7 @@ class Session(Simulation):
         return (
             np.array_equal(sent[:, : 1 + ATTITUDE], given[:, : 1 + ATTITUDE])
             and bool(self._runs.status[ANSWERED])
-            and self._runs.is_asked(self.time, self.body.assembly.state)
+            and self._runs.is_asked(self.time, self.body.assembly.shown)
         )
 
     def _place(self, states: Sequence[Row]) -> None:
@@ -210,7 +210,7 @@ class Session(Simulation):
         unused, spans = np.concatenate(memory), [history.span for history in body.parts.histories]
         slots = min(max(_MAX_RUNS_BYTES // unused.nbytes, 2), MAX_RUNS)
         return Runs(
-            self.dt, self._clock, body.state, body.trial,
+            self.dt, self._clock, body.shown, body.state, body.trial,
             body.accept.link, self._advance.link, self._observe.link, self._give.link,
             taps_on(memory), taps_on(spans), np.zeros(2 * len(spans)),
             status=np.zeros(STATUS_WORDS), asked=np.zeros(1 + STATES), first=np.zeros(1 + STATES),
