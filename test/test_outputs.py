@@ -200,6 +200,16 @@ def test_a_missing_mesh_that_no_model_uses_does_not_stop_hdf5(caplog):
     assert "the mesh of 'b' is left out" in caplog.text
 
 
+def test_each_bodys_commands_are_written_though_their_names_are_equal():
+    def body(name, rpm):
+        orders = [{"name": "port screw", "rpm": [rpm], "P/D": [1]}]
+        return vessel(PROPELLER, name=name, commands=orders)
+
+    run(to_yaml(body("a", 10), body("b", 20)), *FORMATS)
+    for results in map(read_results, FORMATS):
+        assert (results["port screw(rpm)"][0], results["rpm(port screw,b)"][0]) == (10, 20)
+
+
 def test_requests_for_one_file_are_joined():
     run(driven(output=[{"format": "csv", "filename": "./r.csv", "data": ["z(b)"]}]), "r.csv")
     names = list(read_results("r.csv"))

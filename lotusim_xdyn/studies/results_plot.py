@@ -86,6 +86,12 @@ def overview(names: list[str], body: str | None = None) -> Layout:
     return layout
 
 
+def without_idle(layout: Layout, results: Results) -> Layout:
+    """Less the panels in which nothing ever leaves zero, unless that is all of them."""
+    busy = [p for p in layout.panels if not all(_is_idle(results[name]) for name in p.lines)]
+    return layout._replace(panels=busy or layout.panels)
+
+
 def chosen(names: list[str], patterns: list[str]) -> Layout:
     """A panel for each name, symbol (`psi`) or pattern (`Fx(*,NED)`), in SI."""
     require(len(patterns) <= MAX_PANELS, f"at most {MAX_PANELS} panels fit in a picture")
@@ -124,6 +130,10 @@ def draw(figure: "Figure", layout: Layout, results: Results, waves: WaveSnapshot
             axes.set_xlabel("t (s)" if "t" in results else "row")
 
 
+def _is_idle(values: Array) -> bool:
+    return not (abs(values) > _NOISE).any()
+
+
 def _shape(layout: Layout) -> tuple[int, int]:
     columns = min(math.ceil(len(layout.panels) / 4), 2)
     return columns, math.ceil(len(layout.panels) / max(columns, 1))
@@ -139,21 +149,19 @@ def _panel(names: list[str], title: str) -> Panel:
 
 
 def _draw_panel(axes: "Axes", panel: Panel, results: Results) -> None:
-    # A force that is always zero only lengthens the legend.
-    lines = {n: label for n, label in panel.lines.items() if (abs(results[n]) > _NOISE).any()}
-    if not lines or panel[:3] not in _FORCES.values():
-        lines = panel.lines
-    for name, label in lines.items():
+    for name, label in panel.lines.items():
         values = results[name]
         kept = outline(values)
         t = results["t"][kept] if "t" in results else kept
-        axes.plot(t, values[kept] * panel.factor, label=label, marker="." if len(kept) < 2 else "")
+        (line,) = axes.plot(t, values[kept] * panel.factor, label=label, marker="." * (len(t) < 2))
+        # A force that is always zero only lengthens the legend. It still takes its colour.
+        line.set_visible(panel[:3] not in _FORCES.values() or not _is_idle(values))
     axes.set(title=panel.title, ylabel=panel.unit)
     if panel.unit and max(map(abs, axes.get_ylim())) < _NOISE:
         axes.set_ylim(-1, 1)
     if panel.title == _MOTIONS["z"][0]:
         axes.invert_yaxis()
-    if [*lines.values()] not in (["z"], ["psi"], [panel.title]):
+    if [*panel.lines.values()] not in (["z"], ["psi"], [panel.title]):
         _legend(axes, loc="upper left", bbox_to_anchor=(1, 1.05))
 
 
@@ -185,7 +193,7 @@ def _as_map(axes: "Axes", title: str) -> None:
 
 
 def _legend(axes: "Axes", **place: Any) -> None:
-    lines = axes.get_lines()
+    lines = [line for line in axes.get_lines() if line.get_visible()]
     more = f"first {_MAX_LEGEND} of {len(lines)}" if len(lines) > _MAX_LEGEND else None
     shown = lines[:_MAX_LEGEND]
     axes.legend(shown, [str(line.get_label()) for line in shown], title=more, **place)

@@ -50,6 +50,8 @@ def run(options: argparse.Namespace) -> None:
         results = read_results(options.file, wanted, lambda done: show(done / 2**20))
     results = results.between(options.tstart, options.tend)
     require(waves or len(results[wanted[0]]), f"{options.file} has no row to draw")
+    if not options.variables:
+        layout = results_plot.without_idle(layout, results)
     with figures.drawing(*results_plot.size_of(layout, bool(waves)), options.show) as figure:
         figure.suptitle(options.file.name)
         results_plot.draw(figure, layout, results, waves)
