@@ -19,7 +19,14 @@ from lotusim_xdyn.engine.recorder import Recorder
 from lotusim_xdyn.engine.scenario import Scenario, Vessel
 from lotusim_xdyn.engine.signals import Signals
 from lotusim_xdyn.engine.solvers import solver_named
-from lotusim_xdyn.engine.variables import Variable, as_typed, body_variables, signal_variables, tidy
+from lotusim_xdyn.engine.variables import (
+    Variable,
+    as_typed,
+    body_variables,
+    signal_variables,
+    tidy,
+    with_body,
+)
 from lotusim_xdyn.engine.world import (
     CLOCK_WORDS,
     NEXT_CALL,
@@ -200,10 +207,12 @@ class Engine:
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
-        """All that can be recorded, by name. Of two bodies' equal commands, the first."""
+        """All that can be recorded, by name."""
         found = {"t": Variable("t", "time", self._clock[TIME : TIME + 1], key="t")}
         for body in self.bodies.values():
             for variable in body_variables(body.assembly):
+                if variable.name in found and variable.kind == "command":
+                    variable = with_body(variable)
                 found.setdefault(variable.name, variable)
         return found | {
             v.name: v for v in signal_variables(self._shared.signals) if v.name not in found

@@ -42,6 +42,12 @@ def as_typed(variables: dict[str, Variable]) -> dict[str, Variable]:
     return bare | {tidy(name): variable for name, variable in variables.items()}
 
 
+def with_body(command: Variable) -> Variable:
+    """xdyn's `port(rpm)` does not say whose it is, so a second body's is `rpm(port,body)`."""
+    owner = ",".join(filter(None, (command.model, command.body)))
+    return command._replace(name=f"{command.key}({owner})")
+
+
 def body_variables(assembly: Assembly) -> Iterator[Variable]:
     body, parts = assembly.name, assembly.parts
     angles = EulerAngles(assembly.shown, np.zeros(3))
@@ -61,10 +67,10 @@ def body_variables(assembly: Assembly) -> Iterator[Variable]:
         yield filtered
     for wrench in parts.wrenches:
         yield from _wrench_variables(assembly, wrench)
-    for signal, command in parts.commands.items():
-        yield Variable(signal, "command", command.actual, None, command.key, body, command.actuator)
     for name, output in parts.outputs.items():
         yield Variable(name, "extra", output.signal, None, output.key, body, output.model)
+    for signal, command in parts.commands.items():
+        yield Variable(signal, "command", command.actual, None, command.key, body, command.actuator)
 
 
 def signal_variables(signals: Signals) -> Iterator[Variable]:
