@@ -118,6 +118,20 @@ def test_holding_the_heading_of_a_tumbling_body_keeps_its_rate_at_zero():
     assert turn == approx(0, abs=1e-12)
 
 
+@pytest.mark.parametrize("state", ["x", "y", "z", "phi", "theta", "psi"])
+def test_the_wrench_that_holds_a_coordinate_gives_the_motion_that_follows(state):
+    held = blocked((state, [0, 1, 2], [0.3, 0.4, 0.7], "spline"))
+    sim = simulation(
+        vessel(GRAVITY, pose={"phi": 0.4, "theta": -0.3, "psi": 0.6}, blocked_dof=held), dt=1e-4
+    )
+    body = sim.bodies["b"]
+    before = np.array(body.state)
+    sim.step()
+    rate = body.rate
+    sim.step()
+    assert (np.array(body.state) - before) / 2e-4 == approx(rate, abs=1e-5)
+
+
 def test_a_blocked_state_can_come_from_a_csv_file(tmp_path):
     (tmp_path / "r.csv").write_text("time,rate\n0,0\n2,1\n")
     entry = {"state": "r", "filename": tmp_path / "r.csv", "t": "time", "value": "rate"}

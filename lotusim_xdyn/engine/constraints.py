@@ -9,7 +9,7 @@ import numpy as np
 from lotusim_xdyn.errors import located, require
 from lotusim_xdyn.forces.filters import Coordinate
 from lotusim_xdyn.numerics.compiled import compiled
-from lotusim_xdyn.numerics.rotations import euler_rates, from_euler
+from lotusim_xdyn.numerics.rotations import SAME_FRAME, Rotation, from_euler
 from lotusim_xdyn.numerics.state import (
     VELOCITY,
     attitude_in,
@@ -17,10 +17,11 @@ from lotusim_xdyn.numerics.state import (
     store_attitude,
 )
 from lotusim_xdyn.numerics.tables import Interpolation, Table, table
-from lotusim_xdyn.numerics.vectors import Vec3, Wrench
+from lotusim_xdyn.numerics.vectors import Vec3, vector_at
 from lotusim_xdyn.parameters import ANY_UNIT, Array, Columns, Declared, File, key
 
 _POSE = ("x", "y", "z", "phi", "theta", "psi")
+_AXES = tuple(SAME_FRAME.rotation)
 _VELOCITIES = get_args(Coordinate)[3:9]
 
 
@@ -85,9 +86,9 @@ class BlockedStates(Declared):
                     require(len(entry.direction) == 6, "'how applied' is six numbers")
                     directions[axis] = entry.direction
         responses = np.ascontiguousarray(directions @ inverse_mass.T)
-        work = np.zeros((6, 7))
+        forced, work = np.zeros(6, np.int64), np.zeros((6, 7))
         return Constraints(
-            names is _POSE, tuple(tables), spans, directions, responses, work, reported
+            names is _POSE, tuple(tables), spans, directions, responses, forced, work, reported
         )
 
 
@@ -98,104 +99,112 @@ class Constraints(NamedTuple):
     spans: Array  # when each is forced
     directions: Array  # the wrench that forces each
     responses: Array  # the accelerations that each of those wrenches gives
+    forced: np.ndarray  # work space, like the next
     work: Array
     reported: Array
 
-    def is_forced(self, axis: int, t: float) -> bool:
+    def list_forced(self, t: float) -> int:
+        """Put the axes that are forced at t first in `forced`, and count them."""
         # The margin keeps round-off in a step's date from releasing the table's last point.
-        margin = 1e-12 * (1 + abs(t))
-        return bool(self.spans[axis, 0] - margin <= t <= self.spans[axis, 1] + margin)
+        margin, size = 1e-12 * (1 + abs(t)), 0
+        for axis in range(6):
+            if self.spans[axis, 0] - margin <= t <= self.spans[axis, 1] + margin:
+                self.forced[size] = axis
+                size += 1
+        return size
 
     def impose(self, t: float, state: Array) -> None:
         """Overwrite the forced states. An impulse gives a forced position its table's rate."""
-        for axis in range(6):
-            if not self.is_forced(axis, t):
-                continue
+        size = self.list_forced(t)
+        turns = self.on_pose and size > 0 and self.forced[size - 1] >= 3
+        angles = self.work[0]
+        if turns:
+            attitude_in(state).rotation().euler().store(angles, 0)
+        for axis in self.forced[:size]:
             value = self.tables[axis].at(t)
-            if not self.on_pose or axis < 3:
-                state[axis if self.on_pose else VELOCITY + axis] = value
+            if not self.on_pose:
+                state[VELOCITY + axis] = value
+            elif axis < 3:
+                state[axis] = value
             else:
-                roll, pitch, yaw = attitude_in(state).rotation().euler()
-                angles = Vec3(
-                    value if axis == 3 else roll,
-                    value if axis == 4 else pitch,
-                    value if axis == 5 else yaw,
-                )
-                store_attitude(from_euler(angles), state)
+                angles[axis - 3] = value
+        if turns:
+            store_attitude(from_euler(vector_at(angles, 0)), state)
         if self.on_pose:
-            self.correct(t, state, state, 0)
+            self.correct(t, state, state, 0, size)
 
     def constrain(self, t: float, state: Array, rate: Array) -> None:
         """Add the wrench that gives the forced states their table's acceleration."""
-        self.correct(t, state, rate, 1 if self.on_pose else 0)
+        size = self.list_forced(t)
+        self.correct(t, state, rate, 1 if self.on_pose else 0, size)
         for i in range(6):
             self.reported[i] = 0.0
-            for axis in range(6):
-                self.reported[i] += self.work[axis, 6] * self.directions[axis, i]
+            for j in range(size):
+                self.reported[i] += self.work[j, size] * self.directions[self.forced[j], i]
 
-    def correct(self, t: float, state: Array, vector: Array, order: int) -> None:
+    def correct(self, t: float, state: Array, vector: Array, order: int, size: int) -> None:
         """Change the six velocities in `vector`, or their rates, along the forcing wrenches.
 
         They must give the first (order 0) or the second (order 1) derivative of each table.
         """
-        system = self.work
-        now = self.coordinate_rates(state, vector[VELOCITY:])
-        if order == 1:
-            now = now + _curvature(state)
-        for j in range(6):
-            response = self.coordinate_rates(state, self.responses[j])
+        system, forced, rotation = self.work, self.forced, attitude_in(state).rotation()
+        for i in range(size):
+            axis = forced[i]
+            gain = self.gain(axis, rotation)
+            for j in range(size):
+                system[i, j] = gain.dot(vector_at(self.responses[forced[j]], axis // 3 * 3))
+            now = gain.dot(vector_at(vector, VELOCITY + axis // 3 * 3))
+            if order == 1:
+                now += _curvature(axis, rotation, state)
+            system[i, size] = self.tables[axis].derivatives(t)[order] - now
+        _solve(system, size)
+        for j in range(size):
             for i in range(6):
-                both = self.is_forced(i, t) and self.is_forced(j, t)
-                system[i, j] = _entry(response, i) if both else (1.0 if i == j else 0.0)
-            wanted = self.tables[j].derivatives(t)[order]
-            system[j, 6] = wanted - _entry(now, j) if self.is_forced(j, t) else 0.0
-        _solve(system)
-        for axis in range(6):
-            for i in range(6):
-                vector[VELOCITY + i] += system[axis, 6] * self.responses[axis, i]
+                vector[VELOCITY + i] += system[j, size] * self.responses[forced[j], i]
 
-    def coordinate_rates(self, state: Array, six: Array) -> Wrench:
-        """Six velocities, as rates of the six coordinates that can be forced."""
-        linear, angular = Vec3(six[0], six[1], six[2]), Vec3(six[3], six[4], six[5])
+    def gain(self, axis: int, rotation: Rotation) -> Vec3:
+        """What turns (u, v, w), or from axis 3 on (p, q, r), into a forced coordinate's rate."""
         if not self.on_pose:
-            return Wrench(linear, angular)
-        rotation = attitude_in(state).rotation()
-        return Wrench(rotation @ linear, euler_rates(rotation.euler(), angular))
+            return _AXES[axis % 3]
+        return rotation[axis] if axis < 3 else _euler_gains(rotation)[axis - 3]
 
 
 @compiled
-def _entry(six: Wrench, i: int) -> float:
-    return six[i // 3][i % 3]
+def _euler_gains(rotation: Rotation) -> tuple[Vec3, Vec3, Vec3]:
+    """The rows of `euler_rates`, read off the vertical: (−sin θ, sin φ·cos θ, cos φ·cos θ)."""
+    x, y, z = rotation.z
+    cos = math.sqrt(y * y + z * z)
+    yaw = Vec3(0.0, y, z) * (1 / cos**2)
+    return Vec3(1.0, 0.0, 0.0) - yaw * x, Vec3(0.0, z / cos, -y / cos), yaw
 
 
 @compiled
-def _curvature(state: Array) -> Wrench:
-    """The second derivatives of position and Euler angles while the velocities are constant."""
+def _curvature(axis: int, rotation: Rotation, state: Array) -> float:
+    """The second derivative of a position or an Euler angle while the velocities are constant."""
     velocity, spin = motion_in(state)
-    rotation = attitude_in(state).rotation()
-    angles = rotation.euler()
-    roll, pitch, yaw = euler_rates(angles, spin)
-    sin, cos = math.sin(angles.y), math.cos(angles.y)
-    angular = Vec3(
-        pitch * (roll * sin + yaw) / cos, -roll * yaw * cos, pitch * (roll + yaw * sin) / cos
-    )
-    return Wrench(rotation @ spin.cross(velocity), angular)
+    if axis < 3:
+        return rotation[axis].dot(spin.cross(velocity))
+    gains, down = _euler_gains(rotation), rotation.z
+    roll, pitch, yaw = gains[0].dot(spin), gains[1].dot(spin), gains[2].dot(spin)
+    sin, cos = -down.x, math.sqrt(down.y**2 + down.z**2)
+    angular = pitch * (roll * sin + yaw) / cos, -roll * yaw * cos, pitch * (roll + yaw * sin) / cos
+    return angular[axis - 3]
 
 
 @compiled
-def _solve(system: Array) -> None:
-    """Gauss-Jordan on a 6×7 system, which leaves the solution in the last column."""
-    for k in range(6):
+def _solve(system: Array, size: int) -> None:
+    """Gauss-Jordan on `size` equations. Column `size` has their right side, then the solution."""
+    for k in range(size):
         pivot = k
-        for i in range(k + 1, 6):
+        for i in range(k + 1, size):
             if abs(system[i, k]) > abs(system[pivot, k]):
                 pivot = i
         if system[pivot, k] == 0:
             raise ValueError("'how applied' cannot move the blocked position")
         scale = 1 / system[pivot, k]
-        for j in range(7):
+        for j in range(size + 1):
             system[pivot, j], system[k, j] = system[k, j], system[pivot, j] * scale
-        for i in range(6):
+        for i in range(size):
             factor = system[i, k] if i != k else 0.0
-            for j in range(7):
+            for j in range(size + 1):
                 system[i, j] -= factor * system[k, j]

@@ -24,7 +24,8 @@ class MmgPropellerAndRudder(MmgPropeller):
     """The MMG propeller, and a rudder with the normal force ½·ρ·A·U²·6.13Λ/(Λ + 2.25)·sin α.
 
     The rudder feels the slipstream, the drift and the rates of turn. Commands: `rpm` and `beta`;
-    a positive `beta` turns the ship to port. A `P/D` is accepted and has no effect.
+    a positive `beta` turns the ship to port. A `P/D` is accepted and has no effect. With no way
+    on at all there is no slipstream, and astern the slipstream is reversed.
     """
 
     area: float = key("rudder area", "m^2", above=0)
