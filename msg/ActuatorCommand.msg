@@ -6,5 +6,5 @@ std_msgs/Header header
 # Each is the end of a command topic, "<actuator>/<command>": "port/rpm", "rudder/rudder_angle".
 string[] names
 
-# One for each name. rpm is in revolutions per minute; the rest is in SI.
+# One for each name. rpm is in revolutions per minute and pwm in microseconds; the rest is in SI.
 float64[] values

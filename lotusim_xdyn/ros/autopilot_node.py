@@ -36,6 +36,9 @@ class Autopilot:
             steady = Clock(clock_type=ClockType.STEADY_TIME)
             self._search = node.create_timer(_LOOK_EVERY, self._look_for_a_vessel, clock=steady)
 
+    def leave(self) -> None:
+        self.done = True
+
     def stop(self) -> None:
         """Leave no propeller turning."""
         if self._pilot and self._command.names:

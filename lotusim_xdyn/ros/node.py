@@ -1,35 +1,19 @@
 """The `xdyn` node's command."""
 
 import logging
-import signal
 import sys
 from typing import Any
 
 from lotusim_xdyn.cli.reporting import reporting
-from lotusim_xdyn.errors import InputError, require
+from lotusim_xdyn.ros.process import on_interrupt, ros_context
 
 
 def main() -> int:
-    with reporting("lotusim-xdyn node"):
-        # Imported here, so that a missing library is reported like any other mistake.
-        import rclpy
-        from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
-        from rclpy.signals import SignalHandlerOptions
-
-        if {"-h", "--help"} & set(sys.argv[1:2]):
-            print("usage: lotusim-xdyn node [--ros-args -p NAME:=VALUE ...]; see docs/node.md")
-            return 0
-        try:
-            # ROS's own handlers would end the context in the middle of a step.
-            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        except (rcl.RCLError, rcl.UnknownROSArgsError) as error:
-            raise InputError(f"ROS refuses the arguments: {error}") from None
-        try:
-            for stray in rclpy.utilities.remove_ros_args()[1:]:
-                require(False, f"unexpected '{stray}'; write --ros-args -p NAME:=VALUE")
-            _serve()
-        finally:
-            rclpy.shutdown()
+    if {"-h", "--help"} & set(sys.argv[1:2]):
+        print("usage: lotusim-xdyn node [--ros-args -p NAME:=VALUE ...]; see docs/node.md")
+        return 0
+    with reporting("lotusim-xdyn node"), ros_context():
+        _serve()
     return 0
 
 
@@ -46,11 +30,10 @@ def _serve() -> None:
     logger.propagate = False
     host = startup.make_host(node)
 
-    def quit_after_step(*_: object) -> None:
+    def quit_after_step() -> None:
         host.quitting = True
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, quit_after_step)
+    on_interrupt(quit_after_step)
     try:
         host.begin()
         logger.info("%s, in steps of %g s", startup.describe(host), host.sim.dt)

@@ -1,0 +1,34 @@
+"""How each of our nodes starts and ends."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from lotusim_xdyn.errors import InputError, require
+
+
+@contextmanager
+def ros_context() -> Iterator[None]:
+    """rclpy, on the command line's arguments. Signals are left to `on_interrupt`."""
+    # Imported here, so that a missing library is reported like any other mistake.
+    import rclpy
+    from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
+    from rclpy.signals import SignalHandlerOptions
+
+    try:
+        # ROS's own handlers would end the context in the middle of a step.
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except (rcl.RCLError, rcl.UnknownROSArgsError) as error:
+        raise InputError(f"ROS refuses the arguments: {error}") from None
+    try:
+        for stray in rclpy.utilities.remove_ros_args()[1:]:
+            require(False, f"unexpected '{stray}'; write --ros-args -p NAME:=VALUE")
+        yield
+    finally:
+        rclpy.shutdown()
+
+
+def on_interrupt(react: Callable[[], None]) -> None:
+    """For Ctrl-C, `kill` and a closed terminal."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: react())
