@@ -77,7 +77,7 @@ class SimulatedBody:
     def command(self, actuator: str, **values: float) -> None:
         """Order values from now on, as in `command("port", rpm=900)`. All are taken, or none.
 
-        `rpm` is in revolutions per minute; the rest is in SI.
+        `rpm` is in revolutions per minute and `pwm` in microseconds; the rest is in SI.
         """
         commands = [self.find_command(actuator, name) for name in values]
         orders = zip(commands, values.values(), strict=True)

@@ -109,4 +109,4 @@ def _draw_commands(axes: Any, reports: list[Any], mission: Mission) -> None:
 
 
 def _legend(axes: Any) -> None:
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.96), ncols=5, columnspacing=0.8)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.96), ncols=3, columnspacing=0.8)
