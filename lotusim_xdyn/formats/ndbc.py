@@ -37,7 +37,7 @@ def is_ndbc(path: Path) -> bool:
 
 def read(path: Path) -> BuoyRecords:
     """From any one of a station's files. The others are found beside it."""
-    density, *directional = _station_files(path)
+    density, *directional = station_files(path)
     frequency, rows = _table(density)
     rows = {time: row for time, row in rows.items() if not np.isnan(row).all()}
     with located(str(density)):
@@ -60,7 +60,8 @@ def read(path: Path) -> BuoyRecords:
     )
 
 
-def _station_files(path: Path) -> list[Path]:
+def station_files(path: Path) -> list[Path]:
+    """The spectral density, then α₁, α₂, r₁ and r₂, whether they exist or not."""
     if match := _HISTORICAL.fullmatch(path.name):
         names = [f"{match[1]}{letter}{match[2]}" for letter in "wdijk"]
     else:

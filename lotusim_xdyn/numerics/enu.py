@@ -7,6 +7,7 @@ import math
 
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.rotations import Quaternion
+from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.numerics.vectors import Vec3
 
 ENU_FROM_NED = Quaternion(0.0, math.sqrt(0.5), math.sqrt(0.5), 0.0)
@@ -29,3 +30,9 @@ def swap_body(vector: Vec3) -> Vec3:
 def swap_attitude(attitude: Quaternion) -> Quaternion:
     """The attitude of the FSD body in NED to that of the FLU body in ENU, or back."""
     return ENU_FROM_NED * attitude * FLU_FROM_FSD.conjugate()
+
+
+def swap_state(state: State) -> State:
+    """NED and forward-starboard-down to ENU and forward-left-up, or back."""
+    motion = (*swap_body(state.velocity), *swap_body(state.angular_velocity))
+    return State(*swap_world(state.position), *motion, *swap_attitude(state.attitude))

@@ -7,19 +7,13 @@ from geometry_msgs.msg import Point, Pose, Transform, TransformStamped, Vector3
 from geometry_msgs.msg import Quaternion as QuaternionMessage
 from std_msgs.msg import Header
 
-from lotusim_xdyn.numerics.enu import swap_attitude, swap_body, swap_world
+from lotusim_xdyn.numerics.enu import swap_state
 from lotusim_xdyn.numerics.rotations import Quaternion
 from lotusim_xdyn.numerics.state import STATES, State
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
 
 POSE, TWIST = slice(0, 7), slice(7, 13)  # in a row that `ROS_ORDER` has sorted
 ROS_ORDER = [0, 1, 2, 10, 11, 12, 9, 3, 4, 5, 6, 7, 8]
-
-
-def swap_state(state: State) -> State:
-    """NED and forward-starboard-down to ENU and forward-left-up, or back."""
-    motion = (*swap_body(state.velocity), *swap_body(state.angular_velocity))
-    return State(*swap_world(state.position), *motion, *swap_attitude(state.attitude))
 
 
 # The swap is linear, so one matrix does it for a whole fleet.

@@ -119,7 +119,7 @@ def draw(figure: "Figure", layout: Layout, results: Results, waves: WaveSnapshot
         if layout.tracks:
             _draw_tracks(figure.add_subplot(places[0]), layout.tracks, results)
         if waves:
-            _draw_waves(figure.add_subplot(places[-1]), waves)
+            draw_waves(figure.add_subplot(places[-1]), waves)
     first = None
     places = sides[-1].subgridspec(max(rows, 1), max(columns, 1))
     for i, panel in enumerate(layout.panels):
@@ -176,7 +176,7 @@ def _draw_tracks(axes: "Axes", bodies: list[str], results: Results) -> None:
         _legend(axes, loc="upper right")
 
 
-def _draw_waves(axes: "Axes", waves: WaveSnapshot) -> None:
+def draw_waves(axes: "Axes", waves: WaveSnapshot) -> None:
     height: Array = -waves.z
     most = float(np.nanmax(abs(height))) or 1.0
     picture = axes.pcolormesh(

@@ -14,6 +14,7 @@ from lotusim_xdyn.engine.scenario import Vessel
 from lotusim_xdyn.errors import InputError, SimulatorError, require
 from lotusim_xdyn.formats.scenario import MAX_YAML_BYTES, load_scenario, parse_scenario, vessel_of
 from lotusim_xdyn.journal import Delete, SetState, Spawn
+from lotusim_xdyn.numerics.enu import swap_state
 from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.numerics.vectors import ZERO
 from lotusim_xdyn.ros.cdr import stamp_of
@@ -21,7 +22,6 @@ from lotusim_xdyn.ros.craft import Craft, ros_name
 from lotusim_xdyn.ros.geometry import (
     pose_message,
     quaternion_in,
-    swap_state,
     vector_in,
     vector_message,
 )
