@@ -75,7 +75,7 @@ def test_files_keep_their_order_however_they_are_given(files):
 
 
 def test_rows_run_from_tstart_to_tend_with_a_short_last_step():
-    main(["in.yml", "--dt=0.1", "--tstart", "-0.5", "--tend", "-0.25", "-o", "r.csv"])
+    main(["in.yml", "--dt=0.1", "--tstart", "-5e-1", "--tend", "-0.25", "-o", "r.csv"])
     assert read_results("r.csv")["t"] == pytest.approx([-0.5, -0.4, -0.3, -0.25])
     main(["in.yml", "--dt", "0.1", "--tstart", "0.5", "--tend", "0.8", "-o", "r.csv"])
     assert read_results("r.csv")["t"] == pytest.approx([0.5, 0.6, 0.7, 0.8])
@@ -121,6 +121,8 @@ def test_a_bundled_vessel_drifts_in_a_preset_sea_but_a_file_needs_its_commands()
         ("{format: hdf5, data: [t]}", "", "'filename'"),
         ("{format: json, filename: old.csv, data: [t]}", "", "already writes json"),
         ("{format: csv, filename: ./in.yml, data: [t]}", "", "overwrite the input"),
+        ('{format: csv, filename: "a\\0", data: [t]}', "", "not a file name"),
+        ("{format: csv, filename: ~nobody_here/r.csv, data: [t]}", "", "no folder"),
         ("", "-o link.csv", "overwrite the input"),
         ("", "-o h5", "expected csv"),
         ("", "-o wsx", "expected csv"),

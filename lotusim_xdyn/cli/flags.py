@@ -18,6 +18,7 @@ class DropInParser(argparse.ArgumentParser):
 
     def __init__(self, program: str, description: str | None) -> None:
         super().__init__(program, description=description)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # else -1e3 passes for a flag
         add_scenario_flags(self)
         self.add_argument("-d", "--debug", action="store_true", help="show an error's traceback")
         self.add_argument("--version", action="version", version=__version__)

@@ -1,7 +1,6 @@
 """From the outputs that a file and a command line ask for, to rows written."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -48,7 +47,7 @@ def plan(sim: Simulation, requests: Iterable[OutputRequest], command_line: str) 
 
 
 def writes_to_terminal(targets: list[Target]) -> bool:
-    return sys.stdout.isatty() and any(_place(target) is None for target in targets)
+    return os.isatty(1) and any(_place(target) is None for target in targets)
 
 
 class Writers:

@@ -9,6 +9,7 @@ from lotusim_xdyn.errors import require
 
 def check_destination(path: Path, inputs: Iterable[Path]) -> None:
     """Refuse a file that cannot be written, or that is one of `inputs` under any name."""
+    require("\0" not in str(path), f"{str(path)!r} is not a file name")
     real = Path(os.path.realpath(path))
     require(os.path.isdir(real.parent), f"cannot write {path}: there is no folder {real.parent}")
     require(not os.path.isdir(real), f"cannot write {path}: it is a folder")

@@ -1,6 +1,7 @@
 """What every output of a run has in common: what it holds, and the blocks that it is given."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +48,7 @@ class Target:
     @property
     def path(self) -> Path | None:
         """None is the standard output."""
-        return Path(self.request.filename).expanduser() if self.request.filename else None
+        return Path(os.path.expanduser(self.request.filename)) if self.request.filename else None
 
 
 def target_of(request: OutputRequest, engine: Engine, command_line: str = "") -> Target:

@@ -5,7 +5,6 @@ import csv
 import io
 import os
 import stat
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -37,7 +36,7 @@ class LineFile:
 
     def __init__(self, path: Path | None) -> None:
         self._name = str(path or "the standard output")
-        self._file = io.FileIO(path or sys.stdout.fileno(), "w", closefd=bool(path))
+        self._file = io.FileIO(path or 1, "w", closefd=bool(path))
 
     def write(self, lines: bytes) -> None:
         done, descriptor = 0, self._file.fileno()
