@@ -6,12 +6,13 @@ raises an `InputError` and changes nothing. All is in SI, NED and forward-starbo
 """
 
 import operator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from lotusim_xdyn.engine.body import SimulatedBody
 from lotusim_xdyn.engine.scenario import Vessel
-from lotusim_xdyn.errors import InputError, hint
+from lotusim_xdyn.errors import DivergedError, InputError, hint
 from lotusim_xdyn.formats.library import Library
 from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.simulation import SEA_BLEND, Simulation
@@ -129,6 +130,18 @@ class SetOrigin(Event, kind="set origin"):
 
     def apply(self, simulation: Simulation) -> None:
         simulation.set_origin(self.latitude, self.longitude, self.height)
+
+
+@dataclass(frozen=True)
+class Diverge(Event, kind="diverge"):
+    """A step was given up. Controllers had acted for it, so a replay must try it too.
+
+    A recording writes this one by itself.
+    """
+
+    def apply(self, simulation: Simulation) -> None:
+        with suppress(DivergedError):
+            simulation.step()
 
 
 @dataclass(frozen=True)

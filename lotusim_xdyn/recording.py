@@ -29,7 +29,7 @@ class Recording:
         start = snapshot.pack(simulation.snapshot(), self._library)
         self._stored = set(self._library.packed)
         self._period = max(round(CHECK_SECONDS / simulation.dt), 1)
-        self._next_check, self._open = 0, True
+        self._next_check, self._open, self._divergences = 0, True, simulation.divergences
         self.bag = BagWriter(folder)
         self._journal = JournalWriter(self.bag)
         self._journal.write_file(self._stamp(), START, start)
@@ -79,6 +79,12 @@ class Recording:
             self.bag.close()
 
     def _write(self, entry: dict[str, Any]) -> None:
+        for _ in range(self._divergences, self.simulation.divergences):
+            self._append(journal.encode(journal.Diverge(), self._library))
+        self._divergences = self.simulation.divergences
+        self._append(entry)
+
+    def _append(self, entry: dict[str, Any]) -> None:
         self._journal.write(self._stamp(), {"step": self.simulation.steps, **entry})
 
     def _stamp(self) -> int:
@@ -89,5 +95,5 @@ def check_of(simulation: Simulation) -> dict[str, Any]:
     """The time, each body's thirteen states, and a checksum of all the sensors' readings."""
     bodies = simulation.bodies.values()
     readings = b"".join([s.values.data for body in bodies for s in body.sensors.values()])
-    states = {body.name: body.assembly.state.tolist() for body in bodies}
+    states = {body.name: body.assembly.shown.tolist() for body in bodies}
     return {"t": simulation.time, "states": states, "sensors": zlib.crc32(readings)}

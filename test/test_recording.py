@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 import yaml
 from mcap.reader import make_reader
-from mission import fingerprint, load, write_files
+from mission import SCREW, fingerprint, load, write_files
 from rosbags.highlevel import AnyReader
 
-from lotusim_xdyn import InputError, SimulatorError, journal
+from lotusim_xdyn import DivergedError, InputError, SimulatorError, journal
 from lotusim_xdyn.formats import bag_journal
 from lotusim_xdyn.formats.bag_reader import Bag, jazzy_types
 from lotusim_xdyn.formats.bag_writer import BagWriter, Qos, Topic, next_free, repair
@@ -64,7 +64,7 @@ def every_event(folder):
 def test_a_bag_replays_bit_for_bit_without_the_original_files(tmp_path):
     folder = write_files(tmp_path / "files")
     sim, events = load(folder), every_event(folder)
-    assert {event.kind for event in events} == set(journal.Event.kinds)
+    assert {event.kind for event in events} == journal.Event.kinds.keys() - {"diverge"}
     sim.step(7)
     with Recording(sim, tmp_path / "bag") as recording:
         for event in events:
@@ -91,6 +91,25 @@ def test_a_change_that_bypassed_the_journal_is_reported(tmp_path):
     assert done.returncode == 3
     assert "at t = 0.3 s (step 15), y(b) was" in done.stdout
     assert "gap in position is 0.5 m" in done.stdout
+
+
+def test_a_run_that_goes_on_after_diverging_replays(tmp_path):
+    pid = {
+        "type": "PID", "name": "speed", "dt": 0.02, "setpoint": "goal", "command": "push(rpm)",
+        "gains": {"Ki": 1e-4}, "state weights": {"u": 1},
+    }  # fmt: skip
+    body = vessel(SCREW | {"name": "push", "response": {}})
+    commands = [{"name": "push", "P/D": 1}]
+    sim = simulation(body, controllers=[pid], setpoints=[{"goal": 5}], commands=commands)
+    with Recording(sim, tmp_path / "bag") as recording:
+        recording.step(3)
+        recording.apply(journal.SetState("b", State(z=9, u=1e7)))
+        with pytest.raises(DivergedError):
+            recording.step()
+        recording.apply(journal.SetState("b", State(z=9, u=1)))
+        recording.step(10)
+    result = replay(tmp_path / "bag")
+    assert (result.events, result.difference) == (3, "")
 
 
 def test_a_sensor_that_differs_is_reported(tmp_path):
@@ -126,6 +145,13 @@ def test_independent_readers_find_every_message_with_its_type_and_qos(tmp_path):
         assert (
             yaml.safe_load(next(mcap.iter_metadata()).metadata["serialized_metadata"]) == metadata
         )
+
+
+def test_a_closed_bag_takes_no_more(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        channel = bag.add_topic(NUMBERS)
+    with pytest.raises(SimulatorError, match="is closed"):
+        bag.write(channel, 0, cdr(1))
 
 
 def test_nothing_is_overwritten(tmp_path):

@@ -178,6 +178,13 @@ def test_a_dvl_without_a_bottom_has_no_lock(change):
     assert read(ideal("dvl"), **change).good_beams == 0
 
 
+@pytest.mark.parametrize("sea_state", [None, 2])
+def test_the_depth_of_the_files_waves_is_a_seabed(sea_state):
+    waves = [regular_wave(1.0, 1.0, depth=35)]
+    reading = read(ideal("dvl"), environment=waves, sea_state=sea_state)
+    assert reading.altitude == pytest.approx(35 - place_of(POSE)[2])
+
+
 def test_dvl_beams_meet_a_sloping_seabed(tmp_path):
     north, east = np.meshgrid(np.arange(60), np.arange(60))
     Image.fromarray((100 - north + east).astype(np.uint8)).save(tmp_path / "slope.png")

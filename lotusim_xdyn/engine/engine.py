@@ -86,6 +86,7 @@ class Engine:
         require(0 < dt < math.inf, f"the time step must be positive, not {dt}")
         self.scenario, self.dt, self.solver, self.seed = scenario, float(dt), solver, seed
         self.bodies: dict[str, SimulatedBody] = {}
+        self.divergences = 0  # steps that were given up
         self._environment = environment
         self._clock = np.zeros(CLOCK_WORDS)
         self._set_clock(start_time)
@@ -195,6 +196,7 @@ class Engine:
         """
         diverged = self._advance(steps, end, recorder.link if recorder else NO_LINK)
         if diverged != NOBODY:
+            self.divergences += 1
             self._report([*self.bodies.values()][diverged])
 
     def has_reached(self, t: float) -> bool:

@@ -15,11 +15,14 @@ from lotusim_xdyn.environment.models import (
     Constants,
     CurrentModel,
     EnvironmentModel,
+    Seabed,
     SeabedModel,
     SeaModel,
     WindModel,
 )
 from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.environment.seabed import Flat
+from lotusim_xdyn.environment.waves import SampledSea
 from lotusim_xdyn.errors import InputError, located, require
 from lotusim_xdyn.forces.filters import Coordinate, Filter
 from lotusim_xdyn.forces.model import ForceModel
@@ -167,7 +170,13 @@ class Scenario(Declared):
         wind, current = self.model(WindModel), self.model(CurrentModel)
         with located(current.where if current else ""):
             flow = current.build() if current else None
-        bottom = self.model(SeabedModel)
-        with located(bottom.where if bottom else ""):
-            seabed = bottom.seabed() if bottom else None
-        return Environment(sea or self.sea(), wind.build() if wind else None, flow, seabed)
+        return Environment(sea or self.sea(), wind.build() if wind else None, flow, self.seabed())
+
+    def seabed(self) -> Seabed | None:
+        """The one that is given, else flat at the depth of the file's waves, else none."""
+        if bottom := self.model(SeabedModel):
+            with located(bottom.where):
+                return bottom.seabed()
+        waves = self.model(SampledSea)
+        depths = [depth for depth in (waves.depths() if waves else ()) if depth]
+        return Flat(min(depths)) if depths else None

@@ -35,6 +35,9 @@ class OffshoreWaves(SampledSea):
     def __post_init__(self) -> None:
         require(self.components, "'components' is empty; for calm water use 'no waves'")
 
+    def depths(self) -> list[float]:
+        return [self.depth]
+
     def build(self, constants: Constants) -> Sea:
         waves = WaveEngine(self.seed, self.depth or math.inf, self.phases)
         for component in self.components:

@@ -48,7 +48,8 @@ class Flat(NamedTuple):
 class GivenSeabed(SeabedModel):
     """The bottom that sensors and shallow-water models see.
 
-    An Ekman current brings its own. With neither, the water has no bottom.
+    An Ekman current brings its own. With neither, it is flat at the `depth` of the file's waves;
+    in deep water there is none.
     """
 
     image: File[DepthMap] | None = key(

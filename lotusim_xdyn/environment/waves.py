@@ -50,6 +50,10 @@ class WaveOutput(Declared):
 class SampledSea(SeaModel):
     output: WaveOutput | None = key("output", "", "Grid of the `waves` output", default=None)
 
+    def depths(self) -> list[float]:
+        """Of its wave trains; 0 is deep water."""
+        return []
+
 
 @SEAS.member("no waves")
 @dataclass(frozen=True, eq=False)
@@ -160,6 +164,9 @@ class Waves(SampledSea):
     def __post_init__(self) -> None:
         require(self.spectra or self.listed, "give 'spectra' or 'spectra from a list of rays'")
         require(self.discretisation or not self.spectra, "'spectra' need a 'discretization'")
+
+    def depths(self) -> list[float]:
+        return [train.depth for train in (*self.spectra, *self.listed)]
 
     def build(self, constants: Constants) -> Sea:
         grid = self.discretisation

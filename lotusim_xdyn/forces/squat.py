@@ -57,8 +57,7 @@ class SquatModel(ForceModel):
         return Squat(
             self.coefficient or (1.7 if block < 0.7 else 2.0 if block < 0.8 else 2.4),
             self.volume or setup.inertia.mass / rho, self.length, self.draught, self.keel_z,
-            self.stiffness, g, min((train.depth for train in setup.sea.trains), default=math.inf),
-            setup.parts.shared["vertical"],
+            self.stiffness, g, setup.parts.shared["vertical"],
             setup.output("sinkage"), setup.output("keel clearance"), setup.output("grounded"),
             setup.notice("the ship is aground; nothing holds it, so the run goes on"),
             setup.notice(f"the depth Froude number is over {_VALID_FROUDE}, beyond ICORELS"),
@@ -74,7 +73,6 @@ class Squat(NamedTuple):
     keel_z: float
     stiffness: float
     g: float
-    depth_of_waves: float
     vertical: bool
     sinkage: Signal
     clearance: Signal
@@ -101,8 +99,7 @@ class Squat(NamedTuple):
             self.too_fast.give()
 
     def depth(self, body: Body) -> float:
-        seabed = body.seabed_depth(body.position.x, body.position.y)
-        return self.depth_of_waves if math.isinf(seabed) else seabed - body.sea.level
+        return body.seabed_depth(body.position.x, body.position.y) - body.sea.level
 
     def froude(self, body: Body, depth: float) -> float:
         u, v, _ = body.through_water()

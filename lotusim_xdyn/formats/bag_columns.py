@@ -12,7 +12,7 @@ from lotusim_xdyn.engine.variables import COMPONENTS
 from lotusim_xdyn.forces.commands import Command
 from lotusim_xdyn.formats.bag_journal import FILES, JOURNAL, read_entries
 from lotusim_xdyn.formats.bag_reader import Bag, Message
-from lotusim_xdyn.numerics.enu import swap_attitude, swap_body, swap_world
+from lotusim_xdyn.numerics.enu import swap_state
 from lotusim_xdyn.numerics.rotations import Quaternion
 from lotusim_xdyn.numerics.state import EULER_NAMES, STATE_NAMES, State
 from lotusim_xdyn.numerics.vectors import Vec3
@@ -81,10 +81,8 @@ def state_in(odometry: Any) -> State:
     pose, twist = odometry.pose.pose, odometry.twist.twist
     position, linear, angular = map(_vector, (pose.position, twist.linear, twist.angular))
     attitude = Quaternion(pose.orientation.w, *_vector(pose.orientation))
-    if odometry.header.frame_id.lower().endswith("_ned"):
-        return State(*position, *linear, *angular, *attitude)
-    motion = (*swap_body(linear), *swap_body(angular))
-    return State(*swap_world(position), *motion, *swap_attitude(attitude))
+    state = State(*position, *linear, *angular, *attitude)
+    return state if odometry.header.frame_id.lower().endswith("_ned") else swap_state(state)
 
 
 def _rows(

@@ -6,7 +6,7 @@ import itertools
 import os
 import struct
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -79,6 +79,8 @@ class BagWriter:
 
     def write(self, channel: int, stamp_ns: int, cdr: bytes) -> None:
         with self._lock:
+            if self._closed.is_set():
+                raise SimulatorError(f"{self.folder}: the bag is closed")
             try:
                 if not self._failure:
                     self._store.write(channel, stamp_ns, cdr)
@@ -135,10 +137,11 @@ def next_free(folder: str | os.PathLike[str]) -> Path:
     return next(filter(_is_free, itertools.chain([first], others)))
 
 
-def repair(folder: Path) -> int | None:
+def repair(folder: Path, show: Callable[[float], None] = lambda _: None) -> int | None:
     """Make a bag that was cut short standard, and count its messages. None if it is whole.
 
     The original file is only read. The messages go to a new one, which `metadata.yaml` then names.
+    `show` is told what share has been read.
     """
     with located(str(folder)):
         require(folder.is_dir(), "is not a bag's folder")
@@ -151,7 +154,7 @@ def repair(folder: Path) -> int | None:
             target = folder / f"{found[0].stem}{_REPAIRED}"
             target.unlink(missing_ok=True)  # left by a repair that was itself cut short
             with _new_store(target) as store:
-                _copy(original, store)
+                _copy(original, store, show)
                 require(store.counts, "has no complete message to recover")
                 store.finish()
     return sum(store.counts.values())
@@ -249,13 +252,16 @@ def _new_store(path: Path) -> Iterator[_Store]:
         store.close()
 
 
-def _copy(original: BinaryIO, store: _Store) -> None:
+def _copy(original: BinaryIO, store: _Store, show: Callable[[float], None]) -> None:
     records = import_extra("mcap.records", "bags")
     schemas: dict[int, tuple[str, str]] = {}
     channels: dict[int, int] = {}
-    for record in _whole_records(original):
+    size = os.fstat(original.fileno()).st_size
+    for record in _whole_records(original, size):
         if isinstance(record, records.Message) and record.channel_id in channels:
             store.write(channels[record.channel_id], record.log_time, record.data)
+        elif isinstance(record, records.MessageIndex):  # between two chunks
+            show(original.tell() / size)
         elif isinstance(record, records.Schema):
             schemas[record.id] = (record.name, record.data.decode(errors="replace"))
         elif isinstance(record, records.Channel) and record.id not in channels:
@@ -265,12 +271,11 @@ def _copy(original: BinaryIO, store: _Store) -> None:
             channels[record.id] = store.add(topic, record.metadata.get("offered_qos_profiles", ""))
 
 
-def _whole_records(file: BinaryIO) -> Iterator[Any]:
+def _whole_records(file: BinaryIO, size: int) -> Iterator[Any]:
     """Up to the first that is cut short or fails its checksum."""
     stream, errors = (
         import_extra(f"mcap.{name}", "bags") for name in ("stream_reader", "exceptions")
     )
-    size = os.fstat(file.fileno()).st_size
     with suppress(errors.McapError, struct.error, ValueError, OverflowError, MemoryError):
         yield from stream.StreamReader(file, validate_crcs=True, record_size_limit=size).records
 

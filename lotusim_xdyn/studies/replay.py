@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lotusim_xdyn import journal
-from lotusim_xdyn.errors import located, require
+from lotusim_xdyn.errors import located
 from lotusim_xdyn.formats import snapshot
 from lotusim_xdyn.formats.bag_journal import FORMAT, read_entries, read_files
 from lotusim_xdyn.formats.bag_reader import Bag
@@ -49,8 +49,7 @@ def replay(path: str | os.PathLike[str], show: Callable[[float], None] = lambda 
         simulation = Simulation.resume(snapshot.unpack(start, library))
         result, first = Replay(simulation, header["by"]), simulation.steps
         for entry in entries:
-            require(entry["step"] >= simulation.steps, "its journal goes back in time")
-            simulation.step(int(entry["step"]) - simulation.steps)
+            simulation.step(max(int(entry["step"]) - simulation.steps, 0))
             if "event" in entry:
                 del entry["step"]
                 journal.decode(entry, library).apply(simulation)

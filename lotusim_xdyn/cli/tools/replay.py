@@ -26,7 +26,8 @@ def run(options: argparse.Namespace) -> int:
     from lotusim_xdyn.studies.replay import replay
 
     if options.repair:
-        count = repair(options.bag)
+        with progress_bar(100, "%") as show:
+            count = repair(options.bag, lambda share: show(100 * share))
         print("The bag needs no repair." if count is None else f"Recovered {count:,} messages.")
     with progress_bar(100, "%") as show:
         result = replay(options.bag, lambda share: show(100 * share))
