@@ -22,7 +22,7 @@ from typing import Any
 from benchmarks._corpus import ROOT, staged
 from benchmarks._process import BenchmarkError
 
-DT, REQUESTS, BATCH, CLIENTS = 0.02, 3000, 50, 100
+DT, REQUESTS, BATCH, CLIENTS = 0.02, 2000, 50, 100
 START = dict.fromkeys("t x y z u v w p q r qr qi qj qk".split(), 0.0)  # noqa: SIM905
 START |= {"z": 20.0, "u": 1.2, "v": 0.15, "p": 0.1, "r": -0.08, "qr": 0.8, "qk": 0.6}
 

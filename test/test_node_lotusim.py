@@ -38,7 +38,10 @@ def drive_the_node():
 
     with running(vessel="usv", start_paused=True, sea_state=3) as ros:
         poses = ros.hear("poses", VesselPositionArray)
-        odometry, actuators = ros.hear("usv/odom_ned", Odometry), ros.hear("usv/actuators", ActuatorState)
+        odometry, actuators = (
+            ros.hear("usv/odom_ned", Odometry),
+            ros.hear("usv/actuators", ActuatorState),
+        )
         orders = json.dumps({"port(rpm)": 40 * math.pi, "port(P/D)": 0.79})
         send(("usv", "{"), ("usv", "[1]"), ("other", orders), ("usv", orders))
         send(("", '{"starboard(rpm)": 0.0}'), ("usv", '{"starboard(rpm)": 5, "port(rpm)": "x"}'))
@@ -53,7 +56,9 @@ def drive_the_node():
     north, east, down = xyz(ned.position)
     assert (poses[-1].header.frame_id, vessel.vessel_name) == ("world", "usv")
     assert xyz(vessel.pose.position) == [east, north, -down] and east > 0.1
-    ours, theirs = (Rotation.from_quat([*xyz(q), q.w]) for q in (ned.orientation, vessel.pose.orientation))
+    ours, theirs = (
+        Rotation.from_quat([*xyz(q), q.w]) for q in (ned.orientation, vessel.pose.orientation)
+    )
     for forward_starboard_down, on_the_model in (([1, 0, 0], [0, 1, 0]), ([0, 1, 0], [1, 0, 0])):
         n, e, d = ours.apply(forward_starboard_down)
         assert theirs.apply(on_the_model) == pytest.approx([e, n, -d])

@@ -105,15 +105,23 @@ class Commands(Group):
                 health.warnings.append(f"{what.replace('_', ' ')}: {', '.join(names[:_SHOWN])}")
         self._lockstep.diagnose(health)
 
+    def order_signals(self, craft: Craft, signals: dict[str, float]) -> None:
+        """Take an unstamped command that has xdyn's names and units."""
+        self._require_no_lockstep(craft)
+        self._apply(craft, signals)
+
+    def _require_no_lockstep(self, craft: Craft) -> None:
+        require(
+            not self._lockstep.governs(craft),
+            f"in lockstep, a command needs a stamp; send it on {craft.name}/cmd",
+        )
+
     def _receive_one(self, craft: Craft, name: str, message: Any) -> None:
         try:
-            require(
-                not self._lockstep.governs(craft),
-                f"in lockstep, a command needs a stamp; send it on {craft.name}/cmd",
-            )
+            self._require_no_lockstep(craft)
             self._order(craft, [name], [message.data])
         except InputError as error:
-            self._reject(f"{craft.name}/cmd/{name}", error)
+            self.reject(f"{craft.name}/cmd/{name}", error)
 
     def _receive_stamped(self, craft: Craft, message: Any) -> None:
         stamp, lockstep = message.header.stamp, self._lockstep
@@ -124,7 +132,7 @@ class Commands(Group):
                 lockstep.answer(craft)  # even a bad command is an answer: the run goes on
             self._order(craft, message.names, message.values)
         except InputError as error:
-            self._reject(f"{craft.name}/cmd", error)
+            self.reject(f"{craft.name}/cmd", error)
 
     def _order(self, craft: Craft, names: Sequence[str], values: Sequence[float]) -> None:
         if craft not in self._named:  # it was deleted with this still in the queue
@@ -136,15 +144,17 @@ class Commands(Group):
                 raise InputError(f"there is no '{name[:80]}'; {hint(name[:80], named, most=40)}")
             require(math.isfinite(value), f"'{name}' must be finite, not {value}")
         orders = zip(map(named.__getitem__, names), values, strict=True)
-        signals = {command.signal: value * command.scale for command, value in orders}
+        self._apply(craft, {command.signal: value * command.scale for command, value in orders})
+
+    def _apply(self, craft: Craft, signals: dict[str, float]) -> None:
         self.host.apply(Order(craft.body.name, signals))
-        for name in names:
-            if _propels(named[name]):
+        for name, command in self._named[craft].items():
+            if command.signal in signals and _propels(command):
                 self._heard.pop((craft, name), None)
                 self._heard[craft, name] = self.sim.time
                 self._timed_out.discard((craft, name))
 
-    def _reject(self, topic: str, error: InputError) -> None:
+    def reject(self, topic: str, error: InputError) -> None:
         self._last_refusal = f"rejected a command on {topic}: {error}"
         if self._rejected == self._reported:  # once between two diagnostics
             log.warning("%s", self._last_refusal)
