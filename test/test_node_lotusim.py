@@ -10,9 +10,9 @@ import sys
 
 import pymap3d
 import pytest
+from ros_support import running, seconds, xyz
 from scipy.spatial.transform import Rotation
 
-from ros_support import running, seconds, xyz
 from support import ROOT
 
 

@@ -59,7 +59,7 @@ def review_pressure(others: list[ForceModel], setup: Setup) -> None:
     roles = {other.role for other in others}
     if "weight" not in roles:
         setup.warn("the body has buoyancy but no 'gravity'")
-    if "Froude-Krylov" not in roles and setup.sea.trains:
+    if "Froude-Krylov" not in roles and setup.sea.summed:
         setup.warn("without a Froude-Krylov model, waves act only through the wetted area")
 
 
