@@ -87,6 +87,39 @@ def test_a_thousand_chained_requests_equal_a_batch_run_with_radiation_memory(kin
     assert max(abs(r[-1]) for r in rows) > 1000
 
 
+def test_motion_from_raos_is_not_added_again_by_each_request():
+    loads = {"model": "wave loads", "database": shared("data/golden/vessel1.json")}
+    loads |= {"excitation": [], "motion": ["surge", "heave", "pitch"], "drift": []}
+    body = vessel(loads, pose={"psi": 0.4}, velocity={"u": 1.0})
+    ship = scenario(body, environment=[regular_wave(2, 0.4)])
+    start, expected = state_at(0.0, ship.bodies[0].initial_state), batch(ship, 200, {}.get, [], 0.1)
+    with served(WebSocketClient, ship, 0.1) as connected:
+        client = connected()
+        assert chain(client, start, 200, {}.get, [], 0.1) == expected
+        nudged = dict(zip(KEYS, expected[-1], strict=True))
+        nudged["u"] += 1e-6
+        assert row(client.step([nudged], 0.1), 0) == pytest.approx(nudged, abs=1e-4)
+    assert np.ptp([r[3] for r in expected]) > 0.1
+
+
+def test_the_latest_command_decides_between_a_thruster_and_its_allocation():
+    usv, outputs = load_scenario("usv"), ["port(rpm)"]
+    orders = {0: {"port(rpm)": 90.0}, 20: {"wrench(surge)": -300.0}, 40: {"port(rpm)": 90.0}}.get
+    with served(WebSocketClient, usv) as client:
+        rows = chain(client(), state_at(0.0, usv.bodies[0].initial_state), 60, orders, outputs)
+    assert rows == batch(usv, 60, orders, outputs)
+    assert rows[19][-1] > 0 > rows[39][-1]
+
+
+def test_a_vessel_that_joins_at_the_same_date_leaves_the_other_its_memory():
+    with served(GrpcClient, BOAT) as client:
+        first, second = client(), client()
+        before = chain(first, START, 3, now_and_then)
+        second.step([START | {"t": before[-1][0], "x": 500.0}], DT, RPM)
+        after = chain(first, dict(zip(KEYS, before[-1], strict=False)), 3, lambda i: None)
+    assert before + after == batch(BOAT, 6, now_and_then)
+
+
 def test_a_chain_through_euler_angles_keeps_its_memory():
     with served(GrpcClient, BOAT) as connected:
         client = connected()

@@ -2,8 +2,8 @@
 
 A request that starts where a reply ended carries on with all the memory of that run. One that
 starts at that date or near that place is the same vessel, moved by its client: it keeps its
-actuators, and forgets its past motion. Any other starts afresh, and the run is set aside, since
-gRPC puts all the channels of a process on one connection, where vessels then take turns.
+actuators, and forgets its past motion. Any other starts afresh. A run that is left is set aside,
+since gRPC puts all the channels of a process on one connection, where vessels then take turns.
 
 This is compiled because, in Python, it would cost more than the network does.
 """
@@ -75,23 +75,26 @@ class Runs(NamedTuple):
             if answered and self.asked[0] == self.first[0]:
                 self.frozen_time.give()
             slot = self.slot_asked()
-            if slot < 0 and answered and self.is_same_vessel():
+            near = answered and slot < 0 and self.is_near()
+            if answered and not near:
+                self.set_aside(self.free_slot(slot))
+            if near or (answered and slot < 0 and self.is_at(self.clock[TIME])):
                 self.place()
             else:
-                self.switch_to(slot, answered)
+                self.switch_to(slot)
         if self.status[NEW_ORDERS]:
             invoke(self.order, (0,), ())
         self.first[0] = self.asked[0]
         copy_state(self.asked[1:], self.first[1:])
         self.status[ANSWERED] = 1.0
 
-    def switch_to(self, slot: int, sets_aside: bool) -> None:
+    def set_aside(self, slot: int) -> None:
+        self.memory.gather(self.aside[slot])
+        self.aside_ends[slot, 0] = self.clock[TIME]
+        copy_state(self.state, self.aside_ends[slot][1:])
+
+    def switch_to(self, slot: int) -> None:
         """Resume the run in a slot, or with −1 start a new one."""
-        if sets_aside:
-            free = self.free_slot(slot)
-            self.memory.gather(self.aside[free])
-            self.aside_ends[free, 0] = self.clock[TIME]
-            copy_state(self.state, self.aside_ends[free][1:])
         if slot >= 0:
             self.memory.scatter(self.aside[slot])
             self.aside_ends[slot, 0] = math.nan
@@ -111,7 +114,7 @@ class Runs(NamedTuple):
 
     def is_asked(self, t: float, state: Array) -> bool:
         asked = self.asked[1:]
-        if not abs(self.asked[0] - t) <= SAME_DATE * self.dt:
+        if not self.is_at(t):
             return False
         for i in range(ATTITUDE):
             if asked[i] != state[i]:
@@ -122,9 +125,10 @@ class Runs(NamedTuple):
             opposed += abs(asked[i] + state[i])
         return min(apart, opposed) <= _ROUND_OFF
 
-    def is_same_vessel(self) -> bool:
-        if abs(self.asked[0] - self.clock[TIME]) <= SAME_DATE * self.dt:
-            return True
+    def is_at(self, t: float) -> bool:
+        return bool(abs(self.asked[0] - t) <= SAME_DATE * self.dt)
+
+    def is_near(self) -> bool:
         end = vector_at(self.state, 0)
         travelled = (end - vector_at(self.first, 1)).norm()
         return (end - vector_at(self.asked, 1)).norm() <= travelled / 2
