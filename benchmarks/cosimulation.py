@@ -1,13 +1,14 @@
 """A co-simulation round trip beside an echo of the same bytes, on the same library
 
-The vessel is auv-propeller, one step a request, with the server in another process. A cost is
-the CPU time of both ends, ours / the echo's; a delay is the median on the client's clock.
-A chained request starts where the last reply
-ended. LOTUSim's plugin repeats its time, and a repeated request starts a new run each time. Last,
-100 clients steer differently at once, and each must get the bytes that it gets alone.
+The vessel is auv-propeller, one step a request, with the server in another process. Pairs are
+ours / the echo's. A cost is the CPU time of both ends; a delay is the median on the client's clock.
+A chained request starts where the last reply ended, LOTUSim's repeats its time, and a repeated one
+starts a new run. Last, 100 clients steer differently at once;
+each must get the bytes that it gets alone.
 """
 
 import json
+import re
 import statistics
 import subprocess
 import sys
@@ -16,7 +17,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from types import SimpleNamespace
 from typing import Any
 
 from benchmarks._corpus import ROOT, staged
@@ -98,9 +98,11 @@ class Grpc:
 
 
 TRANSPORTS = {"WebSocket": WebSocket(), "gRPC": Grpc()}
-FOLLOWERS = SimpleNamespace(
-    chained=lambda last: last, LOTUSim=lambda last: last | {"t": 20.0}, repeated=lambda _: START
-)
+FOLLOWERS = {
+    "chained": dict,
+    "LOTUSim": lambda last: last | {"t": 20.0},
+    "repeated": lambda _: START,
+}
 
 
 def cases() -> list[str]:
@@ -114,8 +116,8 @@ def server(*arguments: Any) -> Iterator[tuple[str, int]]:
         try:
             line = ""
             for line in child.stderr or ():
-                if "serving" in line:
-                    yield line.split()[-1], child.pid
+                if announced := re.search(r"serving.* on (127\.0\.0\.1:\d+)$", line):
+                    yield announced[1], child.pid
                     return
             raise BenchmarkError(line.strip() or "the server did not start")
         finally:
@@ -123,7 +125,7 @@ def server(*arguments: Any) -> Iterator[tuple[str, int]]:
 
 
 def drive(
-    transport: Any, exchange: Exchange, count: int, rpm: float, follow: Any = FOLLOWERS.chained
+    transport: Any, exchange: Exchange, count: int, rpm: float, follow: Any = dict
 ) -> list[tuple[bytes, bytes]]:
     state, talk = START, []
     for _ in range(count):
@@ -179,7 +181,7 @@ def measure(case: str, report: Callable[[str], None]) -> dict[str, str]:
         address, pid = stack.enter_context(server(ROOT / "scripts" / "xdyn-for-cs", *arguments))
         echo_address, echo_pid = stack.enter_context(server("-m", __name__, case))
         with transport.connect(address) as ours, transport.connect(echo_address) as echo:
-            for name, follow in vars(FOLLOWERS).items():
+            for name, follow in FOLLOWERS.items():
                 report(f"timing {name} requests")
                 requests = [sent for sent, _ in drive(transport, ours, REQUESTS, 62.8, follow)]
                 figures = round_trips(requests, {pid: ours, echo_pid: echo})

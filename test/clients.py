@@ -1,6 +1,7 @@
 """Clients of the servers, which all take and give the fields of the JSON protocol."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -94,11 +95,10 @@ def program(*arguments):
     with subprocess.Popen([sys.executable, *map(str, arguments)], **pipes) as child:
         try:
             said = [child.stderr.readline()]
-            while "serving" not in said[-1]:
+            while not (announced := re.search(r"serving.* on 127\.0\.0\.1:(\d+)$", said[-1])):
                 assert said[-1], "".join(said)
                 said.append(child.stderr.readline())
-            assert " 127.0.0.1:" in said[-1]
-            yield child, int(said[-1].rpartition(":")[2])
+            yield child, int(announced[1])
         finally:
             child.kill()
 

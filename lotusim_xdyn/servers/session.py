@@ -185,6 +185,7 @@ class Session(Simulation):
         self._choose()
         if len(states) > 1:
             self.body.place(self.body.state, np.array(states[:-1], float))
+            self._runs.asked[1:] = self.body.assembly.shown  # RAOs may have added a motion
 
     def _finish(self, recorder: Recorder, wanted: Callable[[], bool]) -> Array:
         blocks, deadline = [recorder.take()], time.monotonic() + messages.MAX_SECONDS
