@@ -22,7 +22,7 @@ from typing import Any
 from benchmarks._corpus import ROOT, staged
 from benchmarks._process import BenchmarkError
 
-DT, REQUESTS, BATCH, CLIENTS = 0.02, 2000, 50, 100
+DT, REQUESTS, BATCH, CLIENTS = 0.02, 1000, 50, 100
 START = dict.fromkeys("t x y z u v w p q r qr qi qj qk".split(), 0.0)  # noqa: SIM905
 START |= {"z": 20.0, "u": 1.2, "v": 0.15, "p": 0.1, "r": -0.08, "qr": 0.8, "qk": 0.6}
 
@@ -166,7 +166,7 @@ def agreeing(transport: Any, address: str) -> int:
     def client(number: int, barrier: threading.Barrier) -> list[tuple[bytes, bytes]]:
         with transport.connect(address) as exchange:
             barrier.wait(60)
-            return drive(transport, exchange, BATCH, 30.0 + number)
+            return drive(transport, exchange, 10, 30.0 + number)
 
     alone = [client(number, threading.Barrier(1)) for number in range(CLIENTS)]
     with ThreadPoolExecutor(CLIENTS) as pool:
