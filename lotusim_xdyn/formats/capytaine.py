@@ -148,6 +148,7 @@ class _Results:
         else:
             return None
         values = np.einsum("whhj->whj", values[self.waves]).real.copy()
+        values[..., 2:5] = 0  # merging them into the dataset leaves gaps there
         values[..., 5] -= self.centre[0] * values[..., 1] - self.centre[1] * values[..., 0]
         return WaveTable.from_z_up(self.omega[self.waves], self.headings(), values)
 
