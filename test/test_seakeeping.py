@@ -167,6 +167,11 @@ def test_a_sudden_start_gives_the_integral_of_the_kernel_at_the_point(bell_file,
     assert found == pytest.approx(-np.outer(integral, per_unit), abs=2e-3)
 
 
+def test_a_memory_too_long_to_resolve_is_refused(bell_file):
+    with pytest.raises(InputError, match="keep 'tau max' under 2000 s"):
+        held(radiating(bell_file, **{"tau max": 5000.0}), {"model": "no waves"})
+
+
 def test_tau_min_is_honoured_with_a_warning(bell_file, caplog):
     sim = held(radiating(bell_file, **{"tau min": 0.5}), {"model": "no waves"}, POSE, {"u": 1})
     push = loads(sim, 16, "radiation damping")[1][-1, 0]

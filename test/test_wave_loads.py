@@ -276,6 +276,13 @@ def test_the_smoothed_heading_lags_a_turn_by_its_time_constant_through_south():
     assert part(turning, "mean drift") == pytest.approx(part(lagging, "mean drift"), rel=2e-4)
 
 
+def test_excitation_alone_keeps_its_phase_with_the_surface_under_way(tmp_path):
+    file = write_hdb(tmp_path / "a.hdb", [4.0, 12.0], EFM=lambda w, h: np.ones(6))
+    sim = held(rays(0.5, 1.0, 160), file, velocity={"u": 3.0})
+    t, found = loads(sim, 20, "wave loads")
+    assert found[:, 2] == pytest.approx(sim.sea.elevation(3 * t, 0, t), abs=1e-5)
+
+
 def test_tables_for_another_depth_or_other_frequencies_are_warned_of(caplog):
     held(rays(1, 1.0, 0))
     assert not caplog.text

@@ -4,19 +4,22 @@ Phases are reduced in double precision; the sums over components are in single p
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lotusim_xdyn.environment.airy import Airy, Train, airy
 from lotusim_xdyn.environment.rays import Rays
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.environment.surface import Singles
+from lotusim_xdyn.hull.database import WaveTable
 from lotusim_xdyn.numerics.compiled import compiled, vectorised
 from lotusim_xdyn.numerics.elementary import COS_SINGLE, cos_turns
 from lotusim_xdyn.numerics.tables import interval
 from lotusim_xdyn.parameters import Array
 
+Indices = NDArray[np.int64]
 _FAINTEST = 1e-7  # of a train's highest wave; fainter ones would only make subnormal numbers
 
 
@@ -113,19 +116,21 @@ class Lookup(NamedTuple):
         return _weighted(base, rise, self.share[start:end], weights[start:end])
 
     def in_trains(self, trains: list[Rays]) -> "Lookup":
-        waves = np.zeros((5, sum(map(len, trains))))
-        waves[0], waves[1] = joined(trains, "omega"), joined(trains, "direction_to")
-        share, per_radian = np.zeros((2, waves.shape[1]), np.float32)
-        base, rise = np.zeros((2, self.values.shape[2], waves.shape[1]), np.float32)
-        return Lookup(self.omega, self.incidence, self.values, waves, share, per_radian, base, rise)
+        return lookup(WaveTable(self.omega, self.incidence, self.values), trains)
 
 
-def lookup(omega: Any = (1.0,), incidence: Any = (0, math.tau), values: Any = None) -> Lookup:
-    """In no waves yet. By default it has no channel."""
-    values = np.zeros((1, 2, 0)) if values is None else values
-    values = np.where(abs(values) < 1e-15, 0.0, values)  # no subnormal numbers
-    tables = (np.ascontiguousarray(table, float) for table in (omega, incidence, values))
-    return Lookup(*tables, *[np.zeros(0)] * 5).in_trains([])  # type: ignore[arg-type,call-arg]
+NO_CHANNELS = WaveTable(np.ones(1), np.array([0, math.tau]), np.zeros((1, 2, 0)))
+
+
+def lookup(table: WaveTable, trains: list[Rays]) -> Lookup:
+    """`table` goes all round, and has any number of real channels."""
+    values = np.where(abs(table.values) < 1e-15, 0.0, table.values)  # no subnormal numbers
+    omega, incidence, values = map(np.ascontiguousarray, (table.omega, table.incidence, values))
+    waves = np.zeros((5, sum(map(len, trains))))
+    waves[0], waves[1] = joined(trains, "omega"), joined(trains, "direction_to")
+    share, per_radian = np.zeros((2, waves.shape[1]), np.float32)
+    base, rise = np.zeros((2, values.shape[2], waves.shape[1]), np.float32)
+    return Lookup(omega, incidence, values, waves, share, per_radian, base, rise)
 
 
 @vectorised

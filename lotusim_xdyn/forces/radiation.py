@@ -24,7 +24,7 @@ Quadrature = Literal[
     "simpson", "gauss-kronrod", "clenshaw-curtis", "filon", "trapezoidal", "rectangle", "burcher"
 ]
 _LAGS_PER_PERIOD = 24  # of the table's shortest; more would cost time and gain nothing
-_MAX_LAGS = 4000
+_MAX_LAGS = 20_000
 _GAUSS_POINTS = 3
 
 
@@ -89,8 +89,12 @@ class RadiationDamping(ForceModel, DatabaseKeys):
 
     def lags(self, radiation: Radiation, longest: float, dt: float) -> Array:
         """About a whole number of steps apart."""
-        enough = max(math.tau / radiation.omega[-1] / _LAGS_PER_PERIOD, longest / _MAX_LAGS)
-        spacing = dt * max(enough // dt, 1)
+        spacing = dt * max(math.tau / radiation.omega[-1] / _LAGS_PER_PERIOD // dt, 1)
+        most = _MAX_LAGS * spacing
+        require(
+            longest <= most,
+            f"a memory of {longest:g} s is too long; keep 'tau max' under {most:g} s",
+        )
         count = max(round((longest - self.shortest) / spacing), 4)
         return np.linspace(self.shortest, longest, count + 1)
 

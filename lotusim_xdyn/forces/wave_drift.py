@@ -8,11 +8,18 @@ import numpy as np
 
 from lotusim_xdyn.environment.rays import Rays
 from lotusim_xdyn.environment.surface import Singles
-from lotusim_xdyn.forces.incident_waves import IncidentWaves, Lookup, joined, lookup, sum_of
+from lotusim_xdyn.forces.incident_waves import (
+    NO_CHANNELS,
+    IncidentWaves,
+    Indices,
+    Lookup,
+    joined,
+    lookup,
+    sum_of,
+)
 from lotusim_xdyn.hull.database import WaveTable
 from lotusim_xdyn.numerics.compiled import compiled, vectorised
 from lotusim_xdyn.numerics.elementary import COS_DOUBLE, cos_turns
-from lotusim_xdyn.numerics.links import Links
 from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.parameters import Array
 
@@ -24,8 +31,8 @@ _SLOW_RANGE = 1 / 6  # of the peak frequency
 class SlowLines(NamedTuple):
     """For the spectral form: each train's frequency bands, and its lines of random phase."""
 
-    first: Links  # (trains + 1, 2): each train's first band and first line
-    bounds: Links  # (bands, 2): its first component, and one past its last
+    first: Indices  # (trains + 1, 2): each train's first band and first line
+    bounds: Indices  # (bands, 2): its first component, and one past its last
     weights: Array  # of each band: the variance of the load per (Σ a²·D)²
     lines: Array  # rows, in turns: per metre north, per metre east, per second, phase
 
@@ -37,7 +44,7 @@ class SlowLines(NamedTuple):
 
 @compiled
 class Drift(NamedTuple):
-    dofs: Links
+    dofs: Indices
     table: Lookup  # D for each of them; then, with drift damping, B_w and B_r
     g: float
     slow_lines: SlowLines
@@ -93,11 +100,11 @@ class Drift(NamedTuple):
 
 def drift(table: WaveTable | None, dofs: list[int], damped: bool, g: float) -> Drift:
     """`table` goes all round."""
-    channels = lookup()
+    channels = lookup(NO_CHANNELS, [])
     if table is not None:
         omega, parts = _with_damping(table, g) if damped else (table.omega, [table.values])
         values = np.concatenate([part[..., dofs] for part in parts], axis=2)
-        channels = lookup(omega, table.incidence, values)
+        channels = lookup(WaveTable(omega, table.incidence, values), [])
     nothing = np.zeros((2, 0), np.float32)
     return Drift(np.array(dofs, np.int64), channels, g, _slow_lines([], 0, g), nothing, nothing)
 
@@ -138,7 +145,7 @@ def _slow_lines(trains: list[Rays], seed: int, g: float) -> SlowLines:
     return SlowLines(*indices, np.hstack(weights), np.hstack(lines))
 
 
-def _bands(train: Rays) -> tuple[Links, Array]:
+def _bands(train: Rays) -> tuple[Indices, Array]:
     """Each frequency band's first component, and its width. A single frequency has no band."""
     omega, starts = np.unique(train.omega, return_index=True)
     if len(omega) < 2:

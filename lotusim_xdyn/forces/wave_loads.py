@@ -16,7 +16,7 @@ from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.forces.slow_pose import SLOW_POSE_WORDS, SlowPose
 from lotusim_xdyn.forces.wave_drift import Drift, drift
-from lotusim_xdyn.forces.wave_response import Response, response
+from lotusim_xdyn.forces.wave_response import WaveResponse, response
 from lotusim_xdyn.hull.database import DOFS, Database, WaveTable
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.notices import Notice
@@ -28,6 +28,7 @@ _HORIZONTAL = ("surge", "sway", "yaw")
 _PARTS = ("excitation", "mean drift", "slow drift", "drift damping")
 _SLOW_FORMS = ("none", "newman", "spectral")
 _NEWMAN, _SPECTRAL = 1, 2
+_SMOOTHING = 16.5  # s
 _ARANHA_LIMIT = 0.25  # of ω·U/g
 _NOTABLE = 0.05  # a share of the sea's energy, or an error in a wave number
 
@@ -63,9 +64,11 @@ class WaveLoadsModel(WaveTableModel):
     )  # fmt: skip
     slow: Literal["newman", "spectral", "none"] = key("slow drift", default="newman")
     damped: bool = key("drift damping", default=True)
-    smoothing: float = key(
-        "smoothing", "s", "Time constant of the position and heading that meet the waves",
-        default=16.5, least=0,
+    smoothing: float | None = key(
+        "smoothing", "s",
+        "Time constant of the position and heading that meet the waves; by default 16.5 with RAOs "
+        "or drift, else 0",
+        default=None, least=0,
     )  # fmt: skip
 
     def __post_init__(self) -> None:
@@ -79,11 +82,13 @@ class WaveLoadsModel(WaveTableModel):
     def first_order_axes(self, database: Database) -> tuple[list[int], list[int]]:
         """Those that are excited, and those that follow the RAOs."""
         excited, moved = self.excited, self.moved
-        if moved is None and database.motion and excited is not None:
-            return _indices(excited), _others(excited) if excited else []
-        if moved is None:
-            moved = _HORIZONTAL if database.motion and not database.radiation else ()  # type: ignore[assignment]
-        return _others(moved or ()) if excited is None else _indices(excited), _indices(moved or ())
+        if excited is None:
+            by_default = _HORIZONTAL if database.motion and not database.radiation else ()
+            following = by_default if moved is None else moved
+            return _others(following), _indices(following)
+        if moved is None and excited and database.motion:
+            return _indices(excited), _others(excited)
+        return _indices(excited), _indices(moved or ())
 
     def review(self, others: list[ForceModel], setup: Setup) -> None:
         if any(self.first_order_axes(self.tables(setup.constants.rho))):
@@ -104,8 +109,12 @@ class WaveLoadsModel(WaveTableModel):
             self.all_round(database.need(content), setup) if axes else None
             for content, axes in (("excitation", excited), ("motion", moved), ("drift", drifting))
         ]
+        smoothing = self.smoothing
+        if smoothing is None:
+            # Loads taken at the oscillating position would hold a share of the drift already.
+            smoothing = _SMOOTHING if moved or drifting else 0.0
         return WaveLoads(
-            SlowPose(self.point, self.smoothing, setup.memory("slow pose", SLOW_POSE_WORDS)),
+            SlowPose(self.point, smoothing, setup.memory("slow pose", SLOW_POSE_WORDS)),
             incident_waves([]), response(loads, excited), response(raos, moved),
             drift(mean, drifting, self.damped, setup.constants.g),
             _SLOW_FORMS.index(self.slow), self.damped, setup.seed,
@@ -168,8 +177,8 @@ def _validity(database: Database, tables: list[WaveTable], setup: Setup) -> Vali
 class WaveLoads(NamedTuple):
     pose: SlowPose
     waves: IncidentWaves
-    excitation: Response
-    motion: Response
+    excitation: WaveResponse
+    motion: WaveResponse
     drift: Drift
     slow_form: int
     damped: bool

@@ -1,23 +1,23 @@
 """First-order responses to the waves, Σ Re[H·a·e^(iΘ)]: loads, and motions from RAOs."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from lotusim_xdyn.environment.rays import Rays
 from lotusim_xdyn.environment.surface import Singles
-from lotusim_xdyn.forces.incident_waves import IncidentWaves, Lookup, lookup
+from lotusim_xdyn.forces.incident_waves import NO_CHANNELS, IncidentWaves, Indices, Lookup, lookup
 from lotusim_xdyn.hull.database import WaveTable
 from lotusim_xdyn.numerics.compiled import compiled, vectorised
-from lotusim_xdyn.numerics.links import Links
 from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.parameters import Array
 
 
 @compiled
-class Response(NamedTuple):
-    dofs: Links  # the indices of those that respond
+class WaveResponse(NamedTuple):
+    dofs: Indices  # the indices of those that respond
     table: Lookup  # the real and the imaginary part of each
 
     def store(self, real: Singles, imaginary: Singles, out: Array) -> None:
@@ -36,15 +36,15 @@ class Response(NamedTuple):
                 _differentiate(waves, frequency, components[1], components[2], velocity)
             self.store(waves.real, waves.imaginary, out[order])
 
-    def in_trains(self, trains: list[Rays]) -> "Response":
-        return Response(self.dofs, self.table.in_trains(trains))
+    def in_trains(self, trains: list[Rays]) -> "WaveResponse":
+        return WaveResponse(self.dofs, self.table.in_trains(trains))
 
 
-def response(table: WaveTable | None, dofs: list[int]) -> Response:
+def response(table: WaveTable | None, dofs: list[int]) -> WaveResponse:
     if table is None:
-        return Response(np.zeros(0, np.int64), lookup())
+        return WaveResponse(np.zeros(0, np.int64), lookup(NO_CHANNELS, []))
     channels = np.ascontiguousarray(table.values[..., dofs], complex).view(float)
-    return Response(np.array(dofs, np.int64), lookup(table.omega, table.incidence, channels))
+    return WaveResponse(np.array(dofs, np.int64), lookup(replace(table, values=channels), []))
 
 
 @vectorised

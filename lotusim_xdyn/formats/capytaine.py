@@ -34,7 +34,10 @@ def read(path: Path) -> Database:
         raise
     except Exception as error:  # each library has its own for a damaged file
         raise InputError(f"is not a whole NetCDF file: {error}") from None
-    return from_dataset(dataset, path.name)
+    try:
+        return from_dataset(dataset, path.name)
+    except KeyError as error:
+        raise InputError(f"is not as Capytaine writes it: {error.args[0]}") from None
 
 
 def from_dataset(dataset: Any, name: str = "the Capytaine dataset") -> Database:
