@@ -18,7 +18,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import yaml
+from scipy.spatial.transform import Rotation
 
 from support import ROOT, need
 
@@ -33,7 +35,7 @@ try:
 except ImportError:
     need(False, "ROS 2; use ./run test")
 
-PATIENCE = 240  # s; a first run compiles the engine
+PATIENCE = 60  # s; a first run compiles the engine
 NODE = (sys.executable, str(ROOT / "scripts" / "sim_node"))
 
 
@@ -225,3 +227,19 @@ def state_in(odometry):
     """The thirteen states, in the engine's order."""
     pose, twist = odometry.pose.pose, odometry.twist.twist
     return (*xyz(pose.position), *xyz(twist.linear), *xyz(twist.angular), *wxyz(pose.orientation))
+
+
+def _matrix(transform):
+    result, (w, *vector) = np.eye(4), wxyz(transform.rotation)
+    result[:3, :3] = Rotation.from_quat([*vector, w]).as_matrix()
+    result[:3, 3] = xyz(transform.translation)
+    return result
+
+
+def in_root(transforms, frame):
+    """The pose of a frame in the tree's root, and that root."""
+    parents, pose = {t.child_frame_id: t for t in transforms}, np.eye(4)
+    assert len(parents) == len(transforms), "a frame has two parents"
+    while frame in parents:
+        pose, frame = _matrix(parents[frame].transform) @ pose, parents[frame].header.frame_id
+    return pose, frame

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import yaml
-from ros_support import Ros, running, seconds, state_in, wxyz, xyz
+from ros_support import Ros, in_root, running, seconds, state_in, xyz
 from scipy.spatial.transform import Rotation
 
 from lotusim_xdyn import Simulation
@@ -81,22 +81,6 @@ def report(ros, condition):
         return next(filter(condition, rows), None)
 
     return ros.wait(found)
-
-
-def matrix(transform):
-    result, (w, *vector) = np.eye(4), wxyz(transform.rotation)
-    result[:3, :3] = Rotation.from_quat([*vector, w]).as_matrix()
-    result[:3, 3] = xyz(transform.translation)
-    return result
-
-
-def in_root(transforms, frame):
-    """The pose of a frame in the tree's root, and that root."""
-    parents, pose = {t.child_frame_id: t for t in transforms}, np.eye(4)
-    assert len(parents) == len(transforms), "a frame has two parents"
-    while frame in parents:
-        pose, frame = matrix(parents[frame].transform) @ pose, parents[frame].header.frame_id
-    return pose, frame
 
 
 def test_rates_are_exact_in_simulated_time(ros):
