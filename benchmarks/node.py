@@ -25,7 +25,7 @@ Report = Callable[[str], None]
 
 _NODE = Path(__file__).parent.parent / "scripts" / "sim_node"
 _DOMAIN = 101
-_PATIENCE = 300  # s
+_PATIENCE = 120  # s
 _DT = 0.02
 
 
@@ -134,7 +134,7 @@ def _latency(report: Report) -> dict[str, str]:
 
 @contextlib.contextmanager
 def _running(parameters: dict[str, Any], report: Report) -> Iterator[tuple[Any, Any, int]]:
-    """A node of this process, a function that spins it until a condition, and the simulator's id."""
+    """A node here, a function that spins it until a condition, and the simulator's process id."""
     import rclpy
     from rclpy.experimental import EventsExecutor
 

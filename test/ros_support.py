@@ -35,7 +35,7 @@ try:
 except ImportError:
     need(False, "ROS 2; use ./run test")
 
-PATIENCE = 60  # s; a first run compiles the engine
+PATIENCE = 180  # s; a first run compiles the engine
 NODE = (sys.executable, str(ROOT / "scripts" / "sim_node"))
 
 

@@ -307,8 +307,11 @@ def test_the_manual_and_the_parameter_file_have_every_parameter(ros):
 @pytest.mark.parametrize("dt", [0.05, 0.25])
 def test_a_hull_heaves_at_the_waves_period_whatever_the_step(tmp_path, dt):
     file = usv_file(tmp_path, [regular_wave(0.4, math.tau / 6)])
-    with running(vessel=file, dt=dt, start_paused=True, rates__state=2) as ros:
-        odometry = ros.hear("usv/odom", Odometry)
+    with Ros() as ros:
+        odometry = []  # a listener that is there before the node gets its first message too
+        ros.node.create_subscription(Odometry, "usv/odom", odometry.append, 100)
+        ros.start(vessel=file, dt=dt, start_paused=True, rates__state=2)
+        at(ros, odometry, 0)
         ros.step(round(36 / dt))
         at(ros, odometry, 36)
     heave = np.array([message.pose.pose.position.z for message in odometry[-48:]])

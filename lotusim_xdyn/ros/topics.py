@@ -68,7 +68,7 @@ class Topic:
         events = PublisherEventCallbacks(matched=self._matched, use_default_callbacks=False)
         self.publisher = topics.node.create_publisher(kind, name, self.qos, event_callbacks=events)
         self.name: str = self.publisher.topic_name  # after remapping
-        self._topics = topics
+        self._topics, self._ever = topics, 0
         self._make: Callable[[], Any] = kind
         self._live: Live = dict
         self._template: Template | None = None
@@ -90,8 +90,10 @@ class Topic:
         return self._template.fill(stamp_ns, fields.values())
 
     def _matched(self, status: Any) -> None:
+        # `total_count_change` leaves out those that came before the executor started.
+        is_new, self._ever = status.total_count > self._ever, status.total_count
         self.listeners = status.current_count
-        self._topics.review(self, greet=status.total_count_change > 0)
+        self._topics.review(self, greet=is_new)
 
 
 class Topics:
