@@ -12,7 +12,7 @@ from lotusim_xdyn.engine.body import SimulatedBody
 from lotusim_xdyn.engine.recorder import Recorder
 from lotusim_xdyn.engine.scenario import Scenario
 from lotusim_xdyn.engine.weather import file_weather
-from lotusim_xdyn.engine.world import SAME_DATE
+from lotusim_xdyn.engine.world import SAME_DATE, STALE
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.errors import InputError, SimulatorError, hint, require
 from lotusim_xdyn.forces.model import ActuatorModel, ForceModel
@@ -82,15 +82,19 @@ class Model:
 class _Orders:
     """A connection's commands. Only a request that succeeds leaves its own for the next."""
 
-    def __init__(self, body: SimulatedBody) -> None:
-        self._body = body
+    def __init__(self, body: SimulatedBody, clock: Array) -> None:
+        self._body, self._clock = body, clock
         self.given: Mapping[str, float] = {}
         self._kept: dict[str, float] = {}
 
     def give(self, to_new_run: int) -> None:
-        known = self._body.commands
+        """Not through `order`, which would check them again."""
+        known, changed = self._body.commands, False
         for orders in (self._kept, self.given) if to_new_run else (self.given,):
-            self._body.order({name: value for name, value in orders.items() if name in known})
+            for name, value in orders.items():
+                changed |= name in known and known[name].take(value)
+        if changed:
+            self._clock[STALE] = 1
 
     def keep(self) -> None:
         for name in filter(self._body.commands.__contains__, self.given):
@@ -106,7 +110,7 @@ class Session(Simulation):
         super().__init__(model.scenario, model.environment, *settings, notices=model.notices)
         self.model = model
         (self.body,) = self.bodies.values()
-        self._orders = _Orders(self.body)
+        self._orders = _Orders(self.body, self._clock)
         self._give = Binding(self._orders, "give", (0,))
         self._runs = self._build_runs()
         self._step = Binding(self._runs, "step", (0.0, NO_LINK), 0)
