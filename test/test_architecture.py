@@ -10,7 +10,7 @@ from support import ROOT
 PACKAGE = ROOT / "lotusim_xdyn"
 PHYSICS = ["errors", "parameters", "numerics", "environment", "hull", "forces", "sensors", "engine"]
 LAYERS = [*PHYSICS, "formats", "remote", "simulation", "journal", "recording", "studies"]
-FRONTS = ["envs", "servers", "gazebo", "ros", "cli"]
+FRONTS = ["reporting", "envs", "servers", "gazebo", "ros", "cli"]
 OUTSIDE = {"socket", "time", "datetime", "pathlib", "subprocess", "yaml", "grpc", "rclpy"}
 # The compile cache is on disk, and a scenario knows which files it came from.
 MAY_NAME_PATHS = {"numerics/cache.py", "numerics/native.py", "parameters.py", "engine/scenario.py"}

@@ -7,7 +7,7 @@ import sys
 
 from lotusim_xdyn import __version__
 from lotusim_xdyn.cli import tools
-from lotusim_xdyn.cli.reporting import reporting
+from lotusim_xdyn.reporting import reporting
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from lotusim_xdyn.cli import flags
-from lotusim_xdyn.cli.reporting import reporting
+from lotusim_xdyn.reporting import reporting
 
 if TYPE_CHECKING:
     from lotusim_xdyn.engine.scenario import Scenario

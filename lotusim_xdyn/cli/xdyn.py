@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 
 from lotusim_xdyn.cli import flags
 from lotusim_xdyn.cli.progress import progress_bar
-from lotusim_xdyn.cli.reporting import reporting
 from lotusim_xdyn.errors import InputError, SimulatorError, require
+from lotusim_xdyn.reporting import reporting
 
 if TYPE_CHECKING:
     from lotusim_xdyn.engine.scenario import OutputRequest, Scenario

@@ -6,7 +6,7 @@ simulated time at any speed, and it can drive the simulator in lockstep.
 
 import sys
 
-from lotusim_xdyn.cli.reporting import reporting
+from lotusim_xdyn.reporting import reporting
 from lotusim_xdyn.ros.process import on_interrupt, ros_context
 
 

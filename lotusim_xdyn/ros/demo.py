@@ -15,8 +15,8 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from lotusim_xdyn.cli.reporting import reporting
 from lotusim_xdyn.errors import SimulatorError, hint, require
+from lotusim_xdyn.reporting import reporting
 
 _PERIOD = 0.1  # s between two commands
 _WAVES_TO_DEG = 130.0

@@ -4,7 +4,7 @@ import logging
 import sys
 from typing import Any
 
-from lotusim_xdyn.cli.reporting import reporting
+from lotusim_xdyn.reporting import reporting
 from lotusim_xdyn.ros.process import on_interrupt, ros_context
 
 

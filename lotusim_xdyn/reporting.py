@@ -18,7 +18,7 @@ def reporting(program: str, debug: bool = False) -> Iterator[None]:
     """Import the engine inside this block, so that a missing library is reported too."""
     # Our matrices are tiny: idle BLAS threads would only cost start-up time and CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Numba's imports make many lasting objects, which the collector would walk over and over.
+    # Imports make many lasting objects, which the collector would walk over and over.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     logging.basicConfig(format=f"{program}: %(message)s")
