@@ -15,9 +15,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from lotusim_xdyn.environment.rays import MAX_COMPONENTS, Rays, wavenumber
 from lotusim_xdyn.environment.sea import Sea
-from lotusim_xdyn.environment.wave_lines import Lines, ParametricComponent, WaveComponent
+from lotusim_xdyn.environment.wave_lines import (
+    Lines,
+    ParametricComponent,
+    WaveComponent,
+    band_edges,
+)
 from lotusim_xdyn.errors import hint, require
-from lotusim_xdyn.parameters import Array
+from lotusim_xdyn.parameters import Array, Key
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +65,7 @@ class WaveEngine:
     ) -> None:
         """Append a component: `jonswap`, `pierson` or `regular`, whose height `hs` then is.
 
-        `options`, in SI: `gamma`, `alpha`, `s_max`, `sector`, `bins` and `phase`.
+        `options`, in SI: `gamma`, `alpha`, `count`, `s_max`, `sector`, `bins` and `phase`.
         """
         member = WaveComponent.member_named(kind)
         require(issubclass(member, ParametricComponent), "give a buoy's lines to `add_lines`")
@@ -71,10 +76,7 @@ class WaveEngine:
         for name, value in values.items():
             require(name in keys, f"'{kind}' has no '{name}'; {hint(name, keys)}")
             if value is not None:
-                numbers, low, high = np.array(value, float, ndmin=1), keys[name], keys[name].most
-                valid = np.isfinite(numbers) & (numbers > low.above) & (numbers >= low.least)
-                require(np.all(valid & (numbers <= high)), f"'{name}' is out of range: {value}")
-                given[name] = numbers.ravel() if name in ("omega", "phase") else value
+                given[name] = _checked(name, value, keys[name])
         self.add_lines(member(**given).lines())
 
     def add_lines(self, lines: Lines) -> None:
@@ -150,12 +152,17 @@ def rows_of(sea: Sea) -> Array:
     return np.column_stack([bearing, rays.omega, phase, length, rays.amplitude, rays.amplitude**2])
 
 
+def _checked(name: str, value: Any, key: Key) -> Any:
+    """Against the range that a file's value would have to meet."""
+    numbers = np.array(value, float).ravel()
+    valid = (key.above < numbers) & (key.least <= numbers) & (numbers <= key.most)
+    require(np.all(valid & np.isfinite(numbers)), f"'{name}' is out of range: {value}")
+    return numbers if name in ("omega", "phase") else value
+
+
 def _jittered(omega: Array, count: int, random: np.random.Generator) -> Array:
     """Each bin is cut into `count` slots, which the directions take in random order."""
-    middles = (omega[1:] + omega[:-1]) / 2
-    edges = np.r_[
-        max(2 * omega[0] - middles[0], omega[0] / 2), middles, 2 * omega[-1] - middles[-1]
-    ]
+    edges = band_edges(omega)
     slots = random.permuted(np.tile(np.arange(count), (len(omega), 1)), axis=1)
     shares = (slots + random.uniform(0.1, 0.9, slots.shape)) / count
     return edges[:-1, None] + np.diff(edges)[:, None] * shares

@@ -63,6 +63,13 @@ class ParametricComponent(WaveComponent):
         return Lines(omega, bearings, variance[:, None] * shares, self.bearing_from, self.phase)
 
 
+def band_edges(omega: Array) -> Array:
+    """Half-way between two or more rising frequencies, and as far beyond both ends."""
+    middles = (omega[1:] + omega[:-1]) / 2
+    lowest = max(2 * omega[0] - middles[0], omega[0] / 2)
+    return np.concatenate([[lowest], middles, [2 * omega[-1] - middles[-1]]])
+
+
 def mitsuyasu(over_peak: Array, offset: Array, s_max: float) -> Array:
     """Each direction's share, ∝ cos^2s(δ/2), in a row for each ω/ωp. A row adds up to 1."""
     s = s_max * over_peak ** np.where(over_peak <= 1, 5.0, -2.5)
@@ -119,7 +126,8 @@ class PiersonComponent(ParametricComponent):
         span = f"the frequencies, {omega[0]:.3g} to {omega[-1]:.3g} rad/s,"
         require(variance.sum() > 1e-9, f"{span} miss the spectrum, whose peak is at {peak:.3g}")
         fine = peak * np.geomspace(0.3, 30, 2000)
-        inside = (omega[0] - steps[0] / 2 <= fine) & (fine <= omega[-1] + steps[-1] / 2)
+        lowest, highest = band_edges(omega)[[0, -1]]
+        inside = (lowest <= fine) & (fine <= highest)
         if (covered := np.average(inside, weights=shape.density(fine) * fine)) < _LEAST_COVERED:
             log.warning(
                 "%s: %s miss %.0f %% of the spectrum's energy; widen them",

@@ -32,10 +32,9 @@ _BUOYANCY = "dimensions.bouiancy"  # as the format spells it
 def scenario_text(path: Path) -> str | None:
     """None if the JSON is not a TMS vessel. The body is on one line, since messages give a line
     of this text under the file's name."""
-    sections = _sections(path)
-    return sections and "".join(  # type: ignore[return-value]
-        f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in sections.items()
-    )
+    if (sections := _sections(path)) is None:
+        return None
+    return "".join(f"{n}: {json.dumps(v, ensure_ascii=False)}\n" for n, v in sections.items())
 
 
 def as_yaml(path: str | os.PathLike[str]) -> str:

@@ -212,7 +212,7 @@ def draw(figure: "Figure", comparisons: Sequence[Comparison], tolerance: Toleran
             axes.fill_between(t, reference - band, reference + band, color="#ddd", label="allowed")
         axes.plot(t, reference, "." if len(t) < 200 else "-", color="black", label="reference")
         axes.plot(t, ours, color="C1" if c.failures(tolerance) else "C0", label="ours")
-        title = f"{c.variable.model}, {_load_name(c.variable)}: {100 * c.worst():.2g} % of peak"
+        title = f"{c.variable.model}, {_load_name(c.variable)}: {100 * c.worst():.3g} % of peak"
         axes.set(title=title, xlabel="t (s)", ylabel=c.unit)
     figure.axes[0].legend()
 

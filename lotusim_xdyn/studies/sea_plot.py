@@ -7,6 +7,7 @@ import numpy as np
 
 from lotusim_xdyn.environment.rays import Rays
 from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.environment.wave_lines import band_edges
 from lotusim_xdyn.formats.results import WaveSnapshot
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.studies.results_plot import draw_waves
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _BANDS, _SECTORS = 60, 24
 _POINTS = 300  # along a side of the surface
+_MOST_TERMS = 4e9  # in its sums; a sea of very many components is drawn coarser
 _WAVES_IN_VIEW, _WAVES_IN_SERIES = 12, 60
 _SHOWN_ENERGY = 0.99
 
@@ -56,7 +58,8 @@ def draw(
     _draw_spectrum(panels["S"], sea, edges)
     _draw_directions(panels["D"], sea, edges[::2])
     length = math.tau / max(np.average(rays.wavenumber, weights=rays.amplitude**2), 1e-6)
-    side = np.linspace(-0.5, 0.5, _POINTS) * (size or _WAVES_IN_VIEW * length)
+    points = min(_POINTS, math.isqrt(int(_MOST_TERMS / len(rays))))
+    side = np.linspace(-0.5, 0.5, points) * (size or _WAVES_IN_VIEW * length)
     north, east = at[0] + side, at[1] + side
     draw_waves(panels["M"], WaveSnapshot(0.0, north, east, sea.grid(north, east, 0) - sea.level))
     panels["T"].plot(*time_series(sea, *at, duration), linewidth=0.9)
@@ -80,9 +83,7 @@ def _in_bands(rays: Rays, edges: Array) -> Array:
     variance = np.bincount(which, rays.amplitude**2 / 2)
     if len(omega) < 2:
         return np.histogram(omega, edges, weights=variance)[0]
-    middles = (omega[1:] + omega[:-1]) / 2
-    own_edges = np.r_[2 * omega[0] - middles[0], middles, 2 * omega[-1] - middles[-1]]
-    return np.diff(np.interp(edges, own_edges, np.r_[0, np.cumsum(variance)]))
+    return np.diff(np.interp(edges, band_edges(omega), np.r_[0, np.cumsum(variance)]))
 
 
 def _draw_spectrum(axes: "Axes", sea: Sea, edges: Array) -> None:
@@ -90,6 +91,7 @@ def _draw_spectrum(axes: "Axes", sea: Sea, edges: Array) -> None:
     middles = edges[1:] - edges[1] / 2
     axes.stackplot(middles, densities, labels=[f"{i + 1}" for i in range(len(densities))])
     axes.set(title="Spectrum", xlabel="ω (rad/s)", ylabel="S (m²·s/rad)", xlim=edges[[0, -1]])
+    axes.set_axisbelow(True)
     if 1 < len(densities) <= 8:
         axes.legend(title="component")
 
@@ -106,3 +108,4 @@ def _draw_directions(axes: Any, sea: Sea, edges: Array) -> None:
     axes.set(theta_zero_location="N", theta_direction=-1, title="Bearing it comes from, by ω")
     axes.set_xticks(np.radians([0, 90, 180, 270]), ["N", "E", "S", "W"])
     axes.set_yticks(axes.get_yticks()[:-1][1::2])
+    axes.set_rlabel_position(200)
