@@ -153,7 +153,8 @@ def test_current_wind_rudder_and_squat_of_the_imported_vlcc():
 
 def test_mean_drift_of_the_imported_vlcc_in_a_jonswap_sea():
     def mean_drift(from_deg, **state):
-        grid = np.arange(0.2, 4, 0.02).tolist()  # waves above 2 rad/s give 2 % of the damping
+        # The damping has ∂D/∂ω in it, and moves by 3 % between coarser or shorter grids.
+        grid = np.arange(0.2, 4, 0.002).tolist()
         sea = {"type": "jonswap", "Hs": 2, "Tp": 10, "from": f"{from_deg} deg", "omega": grid}
         sim, _ = vlcc(
             {"model": "offshore waves", "phases": "independent", "components": [sea]}, **state
