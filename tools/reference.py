@@ -20,6 +20,7 @@ from lotusim_xdyn.engine.scenario import Scenario
 from lotusim_xdyn.environment.models import CURRENTS, SEABEDS, SEAS, WINDS
 from lotusim_xdyn.environment.spectra import SPECTRA
 from lotusim_xdyn.environment.spreading import SPREADINGS
+from lotusim_xdyn.environment.wave_lines import WAVE_COMPONENTS
 from lotusim_xdyn.forces.model import FORCES
 from lotusim_xdyn.formats.reader import Field, fields_of
 from lotusim_xdyn.numerics.vectors import Vec3
@@ -41,6 +42,7 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "models.md"
 FAMILIES = {
     "Forces": FORCES, "Seas": SEAS, "Spectra": SPECTRA, "Spreadings": SPREADINGS, "Winds": WINDS,
     "Currents": CURRENTS, "Seabeds": SEABEDS, "Controllers": CONTROLLERS, "Sensors": SENSORS,
+    "Wave components": WAVE_COMPONENTS,
 }  # fmt: skip
 PLAIN = {
     float: "number", int: "integer", bool: "true or false", str: "text", Vec3: "point",
