@@ -1,5 +1,6 @@
 """All that a scenario was read from, which packs into one block and loads again from it alone."""
 
+import copy
 import hashlib
 import json
 import os
@@ -10,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Self
 
 from lotusim_xdyn.errors import InputError, require
 from lotusim_xdyn.formats.archive import Format
@@ -47,6 +48,15 @@ class Bundle(Files):
 
         self.named_files[-1] = File(name, file.locate, read)
         return self.named_files[-1]
+
+    def edited(self, texts: Sequence[tuple[Path, str]]) -> Self:
+        """Other texts of the same files. What has been read already is not read again."""
+        other = copy.copy(self)
+        other.texts, other.named_files, other._named, other._located = list(texts), [], {}, {}
+        other.included = {name: own.edited(own.texts) for name, own in self.included.items()}
+        for cached in ("digest", "packed", "_contents_to_pack"):
+            vars(other).pop(cached, None)
+        return other
 
     @cached_property
     def digest(self) -> str:

@@ -84,7 +84,9 @@ def _measure(node: Node, expected: str) -> tuple[Array, str]:
             + ("; a decimal comma would do that" if any(map(str.isdigit, fields)) else ""),
         )
         node, unit = fields[given.pop()], text(fields["unit"]) if fields["unit"].value else "1"
-    numbers = [_number(item) for item in (node.value if isinstance(node.value, list) else [node])]
+    numbers = [
+        number_and_unit(item) for item in (node.value if isinstance(node.value, list) else [node])
+    ]
     require(unit is None or not any(own for _, own in numbers), "the unit is given twice")
     written = {own for _, own in numbers}
     require(
@@ -97,7 +99,7 @@ def _measure(node: Node, expected: str) -> tuple[Array, str]:
     return values, unit or max(written, default="")
 
 
-def _number(node: Node) -> tuple[float, str]:
+def number_and_unit(node: Node) -> tuple[float, str]:
     match = _NUMBER.fullmatch(node.value) if isinstance(node.value, str) else None
     if match is None:
         advice = "; decimals take a point" if re.search(r"\d,\d", str(node.plain())) else ""

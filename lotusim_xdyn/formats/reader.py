@@ -33,7 +33,7 @@ from lotusim_xdyn.parameters import (
 D = TypeVar("D", bound=Declared)
 log = logging.getLogger(__name__)
 
-_Z_UP = np.array([1, -1, -1, 1, -1, -1])
+Z_UP = np.array([1, -1, -1, 1, -1, -1])
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Reader:
         where = f"{node.place}: {name}" if name else str(node.file)
         fields, values = fields_of(typing.cast(Any, kind)), {}
         for field in fields:
-            if found := _take(given, field.key):
+            if found := take(given, field.key):
                 values[field.attribute] = self.value(field.type, found[1], field.key, found[0])
         for ignored in kind.ignored_keys:
             given.pop(ignored, None)
@@ -147,7 +147,7 @@ class Reader:
         if isinstance(node.value, dict):
             matrix = self.declaration(_Rows, node, name)
             rows = [row for _, row in sorted(matrix.rows.items())]
-            signs = signs if matrix.z_down else _Z_UP
+            signs = signs if matrix.z_down else Z_UP
         elif any(isinstance(item.value, list) for item in items(node)):
             rows = [quantities.series(item, bare) for item in items(node)]
         else:
@@ -159,7 +159,7 @@ class Reader:
 
     def _chosen(self, base: type[Chosen], given: dict[str, Node]) -> tuple[type[Chosen], str]:
         tag = base.families[0].tag
-        found = _take(given, key(tag).metadata["key"])
+        found = take(given, key(tag).metadata["key"])
         if found is None:
             raise InputError(f"this entry needs a '{tag}'")
         with located(found[1].place):
@@ -191,7 +191,7 @@ class _Dumper(yaml.SafeDumper):
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
 
-def _take(given: dict[str, Node], key: Key) -> tuple[str, Node] | None:
+def take(given: dict[str, Node], key: Key) -> tuple[str, Node] | None:
     """Remove and return a key's entry. One left empty counts as absent."""
     names = (key.name, *key.aliases)
     found = [name for name in names if name in given]

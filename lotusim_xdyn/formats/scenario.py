@@ -148,7 +148,7 @@ def _fleet(scenario: Scenario, bundle: Bundle, assets: PathLike | None) -> Itera
 
 
 def _included(name: str, host: Scenario, bundle: Bundle, assets: PathLike | None) -> Scenario:
-    if not isinstance(bundle, Unpacked):
+    if name not in bundle.included and not isinstance(bundle, Unpacked):
         beside = [path.parent / name.replace("\\", "/") for path, _ in bundle.texts]
         path = next(filter(os.path.isfile, beside), None) or resolve(name)[0]
         require(os.path.isfile(path), f"no such file; looked for {beside[0]}")

@@ -21,8 +21,8 @@ log = logging.getLogger(__name__)
 
 MAX_NESTING = 64
 MAX_VALUES = 5_000_000  # with every alias expanded
-_NULL = ("", "~", "null", "Null", "NULL")
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+NULL = ("", "~", "null", "Null", "NULL")
+Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @dataclass(slots=True)
@@ -50,7 +50,7 @@ def join(texts: Sequence[tuple[Path, str]]) -> str:
 
 def parse(texts: Sequence[tuple[Path, str]]) -> Node:
     """Parse several files as one text, as xdyn does. Of a repeated key, the first one wins."""
-    starts = [0, *itertools.accumulate(len(_BREAK.findall(text)) + 2 for _, text in texts[:-1])]
+    starts = [0, *itertools.accumulate(len(BREAK.findall(text)) + 2 for _, text in texts[:-1])]
 
     def node_at(mark: Any) -> Node:
         index = bisect.bisect_right(starts, mark.line) - 1
@@ -58,7 +58,7 @@ def parse(texts: Sequence[tuple[Path, str]]) -> Node:
 
     root = Node({}, texts[0][0], 1)
     try:
-        for document in _Builder(yaml.parse(join(texts), _Loader), node_at).documents():
+        for document in _Builder(yaml.parse(join(texts), Loader), node_at).documents():
             if not isinstance(document.value, dict | None):
                 raise InputError("this is not a scenario: expected 'key: value'", document.place)
             for name, node in (document.value or {}).items():
@@ -71,7 +71,7 @@ def parse(texts: Sequence[tuple[Path, str]]) -> Node:
     return root
 
 
-_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
+BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 
 
 class _Builder:
@@ -96,7 +96,7 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             return node
         if isinstance(event, yaml.ScalarEvent):
-            node.value = None if not event.style and event.value in _NULL else event.value
+            node.value = None if not event.style and event.value in NULL else event.value
         elif isinstance(event, yaml.SequenceStartEvent):
             node.value = list(self.children(node, level))
         else:
