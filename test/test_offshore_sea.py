@@ -291,7 +291,7 @@ def test_the_tools_rays_load_back_as_the_sea_of_its_series(tool, tmp_path):
 
 
 def test_the_tool_takes_a_scenario_a_code_or_a_buoy(tool):
-    assert "all: 400 rows, Hs 2.5 m" in tool("station_keeping")
+    assert "all: 900 rows, Hs 2.5 m" in tool("station_keeping")
     assert "Hs 1.88 m" in tool("--sea-state", 4)
     assert "Hs 1.12 m" in tool(*shared(BUOY).parent.glob("41010.*"))
     assert "calm" in tool("usv")

@@ -3,7 +3,7 @@
 # wind, current and damping coefficients are estimated.
 environment models:
   - model: offshore waves
-    max rows: 400
+    max rows: 900
     components:
       - {type: jonswap, Hs: 2 m, Tp: 12 s, from: 300 deg, gamma: 5, spreading: true, s max: 50}
       - {type: jonswap, Hs: 1.5 m, Tp: 7.5 s, from: 30 deg, spreading: true}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from lotusim_xdyn.engine.assembly import BLOCKED
 from lotusim_xdyn.engine.constraints import BlockedStates
 from lotusim_xdyn.engine.scenario import Scenario, Vessel
 from lotusim_xdyn.engine.variables import COMPONENTS, Variable
@@ -97,7 +98,7 @@ def chosen_loads(
 ) -> dict[str, str | Column]:
     """The column for each variable to compare. Without `models`, all that the log has."""
     (body,) = sim.bodies
-    wrenches = [v for v in sim.variables.values() if v.kind == "wrench"]
+    wrenches = [v for v in sim.variables.values() if v.kind == "wrench" and v.model != BLOCKED]
     known = dict.fromkeys(v.model for v in wrenches)
     found: dict[str, str | Column] = {}
     with located(columns.where):
@@ -126,6 +127,8 @@ def evaluate(
     """
     (body,) = sim.bodies.values()
     assembly, recorder = body.assembly, sim.recorder(names)
+    if assembly.parts.wave_motion is not None and sim.sea.trains:
+        assembly.setup.warn("its models work on the slow motion; a log with RAO motion will differ")
     commands = [(body.commands[signal], values) for signal, values in motion.commands.items()]
     # A shaft speed comes last, so that it rules over a thrust or a wrench that is logged too.
     commands.sort(key=lambda pair: not any(position for _, position in pair[0].switches))

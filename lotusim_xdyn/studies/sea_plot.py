@@ -69,10 +69,12 @@ def draw(
 
 
 def _description(rays: Rays) -> str:
-    text = f"{len(rays):,} row{'s' * (len(rays) != 1)}, Hs {4 * math.sqrt(rays.variance):.3g} m"
+    text = f"{len(rays):,} rows, Hs {4 * math.sqrt(rays.variance):.3g} m"
     if not rays.variance:
         return text
     mean = np.angle(-np.sum(rays.amplitude**2 * np.exp(1j * rays.direction_to)), deg=True)
+    if len(rays) == 1:
+        text = f"a regular wave {2 * abs(rays.amplitude[0]):.3g} m high"
     return f"{text}, mean period {mean_period(rays):.3g} s, from {round(mean) % 360}°"
 
 
