@@ -22,6 +22,8 @@ from lotusim_xdyn.formats import tms_vessel
 from lotusim_xdyn.formats.results import read_results
 from lotusim_xdyn.formats.scenario import load_scenario
 from lotusim_xdyn.numerics.state import State
+from lotusim_xdyn.recording import Recording
+from lotusim_xdyn.studies.replay import replay
 from support import G, shared
 
 C33, X_B, BUOYANCY, EXCESS = 213_018e3, 0.6909, 4_355_971.5e3, G * 450_150e3 - 4_355_971.5e3
@@ -206,15 +208,17 @@ def test_a_lopsided_file_is_mirrored_into_our_axes():
     assert (y < 0, k / y, n / y) == (True, pytest.approx(-17.2), pytest.approx(100))
 
 
-def test_a_tms_file_runs_in_the_command_a_fleet_and_a_snapshot():
+def test_a_tms_file_runs_in_the_command_a_fleet_a_snapshot_and_a_bag():
     shutil.copyfile(shared(VLCC), "vlcc.json")
     xdyn.main(["vlcc.json", "--dt", "0.5", "--tend", "400", "-o", "run.csv"])
     assert read_results("run.csv")["z(vlcc)"][-1] == pytest.approx(3.8 + 0.282, abs=0.005)
     fleet = written("fleet.yml", {"fleet": [{"vessel": "vlcc.json", "count": 2, "spacing": 500}]})
     sim = Simulation.load(fleet, dt=0.5, sea_state=5)
-    sim.run(5)
+    with Recording(sim, "bag") as recording:
+        recording.step(10)
     sim.save("saved")
     Path("vlcc.json").unlink()
+    assert not replay("bag").difference
     assert np.array_equal(Simulation.resume("saved").run(5)["z(vlcc_2)"], sim.run(5)["z(vlcc_2)"])
 
 

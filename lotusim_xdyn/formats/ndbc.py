@@ -75,7 +75,7 @@ def _table(path: Path) -> _Table:
     header, *records = _lines(path)
     names = header.text.split()
     dated = 5 if names[4:5] == ["mm"] else 4
-    real_time = "<" in header.text
+    real_time = "(freq" in header.text.lower()
     bands = None if real_time else [*map(header.parse, names[dated:])]
     rows = {}
     for line in (line for line in records if not line.text.startswith("#")):
