@@ -50,6 +50,12 @@ class Sea:
         ]
         return Rays(*np.hstack([np.zeros((5, 0)), *columns]))  # type: ignore[arg-type]
 
+    @property
+    def blend(self) -> tuple[float, float]:
+        """When the last change of sea starts and ends. A blend gives all its trains the same."""
+        fades = [rays.fade for rays in self.trains if math.isfinite(rays.fade.end)]
+        return (fades[0].start, fades[0].end) if fades else (0.0, 0.0)
+
     def significant_height(self, t: float = math.inf) -> float:
         return 4 * math.sqrt(self.rays(t).variance)
 

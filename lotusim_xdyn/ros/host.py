@@ -67,6 +67,9 @@ class Group:
     def after_step(self) -> None:
         """The step's messages have been sent."""
 
+    def after_move(self) -> None:
+        """Bodies have been moved between two steps."""
+
     def diagnose(self, health: Health) -> None:
         """Called about once a second."""
 
@@ -200,6 +203,8 @@ class Host:
         self._forget_states()
         if self.is_standing():
             self.publish(again=True)
+        for group in self.groups:
+            group.after_move()
 
     def is_standing(self) -> bool:
         return not (self.playing or self.stepping) or any(group.holds() for group in self.groups)

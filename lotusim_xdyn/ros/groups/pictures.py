@@ -37,7 +37,7 @@ class Pictures(Group):
         self._arrows = host.topics.add("markers/forces", MarkerArray, host.wrench_rate, depth=5)
 
     def add(self, craft: Craft) -> None:
-        look = self._looks[craft] = _look_of(craft.body.assembly)
+        look = self._looks[craft] = look_of(craft.body.assembly)
         urdf = _description(craft.name, self.host.true_frame(craft), look)
         craft.publish("robot_description", String(data=urdf))
 
@@ -88,7 +88,7 @@ class Pictures(Group):
         return {"markers.points": np.concatenate(ends)}
 
 
-def _look_of(assembly: Assembly) -> Look:
+def look_of(assembly: Assembly) -> Look:
     setup = assembly.setup
     moments = np.diag(setup.inertia.rigid_body)[3:] / setup.inertia.mass
     sides = np.sqrt(np.maximum(6 * (moments.sum() - 2 * moments), 0.01 * moments.max()))

@@ -130,8 +130,7 @@ class WaveComponents(Group):
 
 
 def _spectrum_message(sea: Sea, frame: str) -> WaveSpectrum:
-    fades = [rays.fade for rays in sea.trains if np.isfinite(rays.fade.end)]
-    start, end = fades[0][:2] if fades else (0.0, 0.0)  # a blend gives all its trains the same
+    start, end = sea.blend
     before, after = sea.rays(start), sea.rays(end)
     is_negative = before.amplitude + after.amplitude < 0
     return WaveSpectrum(
