@@ -53,8 +53,13 @@ class MorisonModel(ForceModel):
         "least depth", "m", "Waves are felt this deep at least, as a hull evens out short ones",
         default=0.0, least=0,
     )  # fmt: skip
+    wave_inertia: bool = key(
+        "wave inertia", "", "Whether A·a acts; `diffraction` holds it already", default=True
+    )
 
     def review(self, others: list[ForceModel], setup: Setup) -> None:
+        if self.wave_inertia and any(other.role == "diffraction" for other in others):
+            setup.warn("'diffraction' holds the waves' inertia too; set 'wave inertia: false'")
         if self.volume and any(other.role == "Froude-Krylov" for other in others):
             setup.warn("with a 'volume' and a Froude-Krylov model, the waves' pressure acts twice")
 
@@ -63,7 +68,7 @@ class MorisonModel(ForceModel):
         setup.add(Waves(point, self.least_depth, reach_of_waves(setup.sea), velocity, rate))
         return Morison(
             self.linear, self.quadratic, self.lift, setup.constants.rho * self.volume,
-            setup.inertia.added, setup.inertia.centre, setup.added_coriolis,
+            setup.inertia.added * self.wave_inertia, setup.inertia.centre, setup.added_coriolis,
             immersion(point, self.height or 0.0, setup.sea), velocity, rate,
         )  # fmt: skip
 
