@@ -24,7 +24,7 @@ from simulation_interfaces.msg import (
     SimulationState,
     SimulatorFeatures,
 )
-from std_msgs.msg import Float64
+from std_msgs.msg import Float64, String
 from tf2_msgs.msg import TFMessage
 
 from lotusim_xdyn import InputError
@@ -38,7 +38,9 @@ POSE = Pose(
 
 @pytest.fixture(scope="module")
 def node():
-    with running(sea_state=2, start_paused=True, wind_speed=6, real_time_factor=0) as ros:
+    with running(
+        sea_state=2, start_paused=True, wind_speed=6, real_time_factor=0, advertised_bodies=2
+    ) as ros:
         yield ros
 
 
@@ -145,7 +147,6 @@ def test_ten_copies_share_no_topic_or_frame_and_each_moves_as_it_does_alone(ros)
         request = {"uri": "usv", "allow_renaming": True, "initial_pose": PoseStamped(pose=POSE)}
         return ros.succeed("spawn_entity", srv.SpawnEntity, **request).entity_name
 
-    ros.step(0)
     spawn()
     ros.step(25)
     alone = state_of(ros, "usv_2")
@@ -155,6 +156,9 @@ def test_ten_copies_share_no_topic_or_frame_and_each_moves_as_it_does_alone(ros)
     ros.deliver("usv_3/cmd/port/rpm", Float64(data=900.0))
     ros.step(25)
     assert state_of(ros, "usv_2") == state_of(ros, "usv_10") == alone != state_of(ros, "usv_3")
+    assert not ros.node.count_publishers("usv_9/robot_description")  # until it is asked for
+    assert "usv_9" in ros.hear("usv_9/robot_description", String, latched=True)[0].data
+    assert seconds(ros.hear("usv_9/odom_ned", Odometry)[0]) == 0.5
     fixed = ros.hear("/tf_static", TFMessage, latched=True)[-1].transforms
     tree = [*fixed, *ros.hear("/tf", TFMessage)[0].transforms]
     children = {t.child_frame_id for t in tree}

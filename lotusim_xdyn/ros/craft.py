@@ -15,6 +15,8 @@ from lotusim_xdyn.ros.topics import DEPTH, Due, Live, Topic, Topics
 
 log = logging.getLogger(__name__)
 
+_ALWAYS_OPEN = ("odom", "cmd")
+
 
 def ros_name(name: str) -> str:
     """A name as topics and frames have it. ROS refuses one that starts with a digit."""
@@ -29,10 +31,16 @@ class Inlet:
 
     def __init__(self, node: Node, name: str, kind: type, callback: Callable[[Any], None]) -> None:
         self._node, self._wanted = node, (kind, name, callback)
+        self.name: str = node.resolve_topic_name(name)
+        self._subscription: Any = None
+
+    def open(self) -> None:
         self._subscribe(ReliabilityPolicy.RELIABLE, self._mismatched)
 
     def close(self) -> None:
-        self._node.destroy_subscription(self._subscription)
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription = None
 
     def _subscribe(self, reliability: ReliabilityPolicy, mismatched: Any) -> None:
         qos = QoSProfile(depth=DEPTH, reliability=reliability)
@@ -44,14 +52,20 @@ class Inlet:
         )
 
     def _mismatched(self, status: Any) -> None:
-        if status.last_policy_kind == QoSPolicyKind.RELIABILITY:
-            log.info("%s has a best-effort publisher, and now accepts it", self._wanted[1])
+        if self._subscription and status.last_policy_kind == QoSPolicyKind.RELIABILITY:
+            log.info("%s has a best-effort publisher, and now accepts it", self.name)
             self.close()
             self._subscribe(ReliabilityPolicy.BEST_EFFORT, None)
 
 
 class Craft:
-    def __init__(self, body: SimulatedBody, frame_prefix: str, topics: Topics) -> None:
+    def __init__(
+        self, body: SimulatedBody, frame_prefix: str, topics: Topics, advertised: bool
+    ) -> None:
+        """DDS takes a time that grows as the square of the number of topics. So unless a body is
+        `advertised`, most of its own are opened only on demand.
+        """
+        self._advertised = advertised
         self.body, self.name = body, ros_name(body.name)
         self.row = 0  # in the host's arrays of states
         self.mounts: list[Any] = []  # transforms from its base_link, for /tf_static
@@ -65,15 +79,16 @@ class Craft:
     def publish(self, name: str, message: Any, due: Due | None = None, live: Live = dict) -> Topic:
         """Add the topic `<b>/name`; see `Topic`."""
         require(name not in self._outlets, f"'{self.name}/{name}' is taken; rename a sensor")
-        topic = self._outlets[name] = self._topics.add(f"{self.name}/{name}", type(message), due)
+        now = self._advertised or name in _ALWAYS_OPEN
+        topic = self._topics.add(f"{self.name}/{name}", type(message), due, now=now)
+        self._outlets[name] = topic
         topic.carry(message, live)
         return topic
 
     def subscribe(self, name: str, kind: type, callback: Callable[[Any], None]) -> None:
         self._inlets.append(Inlet(self._topics.node, f"{self.name}/{name}", kind, callback))
+        self._topics.offer(self._inlets[-1], self._advertised or name in _ALWAYS_OPEN)
 
     def close(self) -> None:
-        for topic in self._outlets.values():
-            self._topics.remove(topic)
-        for inlet in self._inlets:
-            inlet.close()
+        for endpoint in (*self._outlets.values(), *self._inlets):
+            self._topics.remove(endpoint)

@@ -108,7 +108,10 @@ class Host:
         self.owns_tf = declare("publish_tf", True, text)
         self.state_rate = self.rate("rates.state", 50.0, "TF, odometry and actuators")
         self.wrench_rate = self.rate("rates.wrench", 10.0, "Wrenches and their arrows")
+        text = "Beyond this many bodies, topics other than odom and cmd appear only on demand"
+        self._advertised = declare("advertised_bodies", 20, text, least=0)
         self.topics = Topics(node, sim, self.is_standing)
+        self.repeat(0.5, self.topics.open_those_in_demand)
         self.topics.add("/clock", ClockMessage, every_step).carry(ClockMessage())
         # Every change to the simulation goes through this, so that a bag can replay it.
         self.apply: Callable[[Event], None] = self.apply_unrecorded
@@ -185,7 +188,7 @@ class Host:
             self.crafts.pop(name).close()
         for row, (name, body) in enumerate(bodies.items()):
             if name not in self.crafts:
-                self.crafts[name] = Craft(body, prefix, self.topics)
+                self.crafts[name] = Craft(body, prefix, self.topics, row < self._advertised)
                 for group in self.groups:
                     group.add(self.crafts[name])
             self.crafts[name].row = row

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.node import Node
@@ -20,6 +20,14 @@ Live = Callable[[], Fields]  # always with the same paths
 
 DEPTH = 100  # messages kept for a listener that lags
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+class Endpoint(Protocol):
+    name: str
+
+    def open(self) -> None: ...
+
+    def close(self) -> None: ...
 
 
 def every_step() -> bool:
@@ -65,13 +73,25 @@ class Topic:
     ) -> None:
         self.kind, self.due, self.listeners = kind, due, 0
         self.qos = QoSProfile(depth=depth) if due else LATCHED
-        events = PublisherEventCallbacks(matched=self._matched, use_default_callbacks=False)
-        self.publisher = topics.node.create_publisher(kind, name, self.qos, event_callbacks=events)
-        self.name: str = self.publisher.topic_name  # after remapping
-        self._topics, self._ever = topics, 0
-        self._make: Callable[[], Any] = kind
+        self.name: str = topics.node.resolve_topic_name(name)  # after remapping
+        self.publisher: Any = None  # until it is opened
+        self._topics, self._given_name, self._ever = topics, name, 0
+        self._make: Callable[[], Any] | None = None
         self._live: Live = dict
         self._template: Template | None = None
+
+    def open(self) -> None:
+        events = PublisherEventCallbacks(matched=self._matched, use_default_callbacks=False)
+        self.publisher = self._topics.node.create_publisher(
+            self.kind, self._given_name, self.qos, event_callbacks=events
+        )
+        if self._make and not self.due:
+            self._topics.send(self, again=True)
+
+    def close(self) -> None:
+        if self.publisher:
+            self._topics.node.destroy_publisher(self.publisher)
+        self.publisher = None
 
     def carry(self, message: Any, live: Live = dict) -> None:
         """Send this message from now on, with its stamps and its `live` fields up to date."""
@@ -86,7 +106,7 @@ class Topic:
     def serialise(self, stamp_ns: int) -> bytes:
         fields = self._live()
         if self._template is None:
-            self._template = Template(self._make(), fields)
+            self._template = Template((self._make or self.kind)(), fields)
         return self._template.fill(stamp_ns, fields.values())
 
     def _matched(self, status: Any) -> None:
@@ -99,20 +119,39 @@ class Topic:
 class Topics:
     def __init__(self, node: Node, sim: Simulation, standing: Callable[[], bool]) -> None:
         self.node = node
-        self.all: list[Topic] = []
+        self.all: dict[Topic, None] = {}  # in order
+        self._dormant: set[Endpoint] = set()
         self._sim, self._standing = sim, standing
         self._record: Callable[[Topic, int, bytes], None] | None = None
         self._wanted: dict[Due, list[Topic]] | None = None
 
-    def add(self, name: str, kind: type, due: Due | None = None, depth: int = DEPTH) -> Topic:
-        self.all.append(Topic(self, name, kind, due, depth))
-        self._wanted = None
-        return self.all[-1]
+    def add(
+        self, name: str, kind: type, due: Due | None = None, depth: int = DEPTH, now: bool = True
+    ) -> Topic:
+        topic = Topic(self, name, kind, due, depth)
+        self.all[topic], self._wanted = None, None
+        self.offer(topic, now)
+        return topic
 
-    def remove(self, topic: Topic) -> None:
-        self.all.remove(topic)
-        self.node.destroy_publisher(topic.publisher)
+    def offer(self, endpoint: Endpoint, now: bool) -> None:
+        """Open it now, or else once another node uses its name."""
+        if now:
+            endpoint.open()
+        else:
+            self._dormant.add(endpoint)
+
+    def open_those_in_demand(self) -> None:
+        if self._dormant:
+            used = {name for name, _ in self.node.get_topic_names_and_types()}
+            for endpoint in [e for e in self._dormant if e.name in used]:
+                self._dormant.remove(endpoint)
+                endpoint.open()
+
+    def remove(self, endpoint: Any) -> None:
+        self.all.pop(endpoint, None)
+        self._dormant.discard(endpoint)
         self._wanted = None
+        endpoint.close()
 
     def record_with(self, record: Callable[[Topic, int, bytes], None] | None) -> None:
         """Hand every message to `record` too, beginning with the latched ones."""
@@ -141,14 +180,17 @@ class Topics:
 
     def send(self, topic: Topic, again: bool = False) -> None:
         """Send one topic now, whatever its rate."""
+        if not (topic.publisher or self._record):
+            return
         stamp = nanoseconds(self._sim.time)
         data = topic.serialise(stamp)
-        topic.publisher.publish(data)
+        if topic.publisher:
+            topic.publisher.publish(data)
         if self._record and not again:
             self._record(topic, stamp, data)
 
     def review(self, topic: Topic, greet: bool) -> None:
         """While time stands still, a new listener would otherwise hear nothing."""
         self._wanted = None
-        if greet and topic.due and self._standing() and topic.due() and topic in self.all:
+        if greet and topic.due and self._standing() and topic.due():
             self.send(topic, again=True)
