@@ -13,7 +13,7 @@ from lotusim_xdyn.msg import ActuatorCommand
 
 PERIOD_NS = 10**9
 ORIGIN = (48.0, -5.5)
-WAYPOINTS = [(10.0, 12.0), (24.0, 12.0)]  # east, north
+WAYPOINTS = [(10.0, 12.0), (32.0, 15.0)]  # east, north
 METRES_PER_DEGREE = 111_190.0
 
 
@@ -48,8 +48,8 @@ class Controller:
         q, (goal_east, goal_north) = imu.orientation, self.route[0]
         yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y**2 + q.z**2))
         error = math.remainder(math.atan2(goal_north - north, goal_east - east) - yaw, math.tau)
-        turn = 200 * error - 200 * imu.angular_velocity.z
-        names, values = ["port/thrust", "starboard/thrust"], [150 - turn, 150 + turn]
+        turn = 600 * error - 800 * imu.angular_velocity.z
+        names, values = ["port/thrust", "starboard/thrust"], [250 - turn, 250 + turn]
         return ActuatorCommand(header=imu.header, names=names, values=values)
 
 

@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import yaml
@@ -37,6 +38,10 @@ except ImportError:
 
 PATIENCE = 180  # s; a first run compiles the engine
 NODE = (sys.executable, str(ROOT / "scripts" / "sim_node"))
+# For this process only. By default, `deliver` would wait up to three seconds.
+_QUICK_ACKNOWLEDGEMENTS = """<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+<data_writer profile_name="quick" is_default_profile="true"><times><heartbeatPeriod>
+<sec>0</sec><nanosec>50000000</nanosec></heartbeatPeriod></times></data_writer></profiles>"""
 
 
 class Process:
@@ -75,11 +80,13 @@ class Ros(contextlib.ExitStack):
             "ROS_PYTHON_CHECK_FIELDS": "1",
         }
         context = rclpy.Context()
-        context.init(args=[], domain_id=domain, initialize_logging=False)
-        self.callback(context.shutdown)
-        self.node = rclpy.create_node(
-            "test", context=context, enable_rosout=False, start_parameter_services=False
-        )
+        (self.folder / "dds.xml").write_text(_QUICK_ACKNOWLEDGEMENTS)
+        with mock.patch.dict(os.environ, FASTRTPS_DEFAULT_PROFILES_FILE=f"{self.folder}/dds.xml"):
+            context.init(args=[], domain_id=domain, initialize_logging=False)
+            self.callback(context.shutdown)
+            self.node = rclpy.create_node(
+                "test", context=context, enable_rosout=False, start_parameter_services=False
+            )
         self.callback(self.node.destroy_node)
         self.executor = SingleThreadedExecutor(context=context)
         self.executor.add_node(self.node)

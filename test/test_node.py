@@ -129,6 +129,21 @@ def test_heading_60_moves_along_enu_yaw_30(tmp_path):
     assert yaw == pytest.approx(30, abs=1e-3)
 
 
+def test_a_turning_circle_accumulates_the_yaw_that_its_rate_gives(ros):
+    assert ros.set(rates__state=2).successful
+    odometry = ros.hear("usv/odom", Odometry)
+    ros.deliver(
+        "usv/cmd", ActuatorCommand(names=["wrench/surge", "wrench/yaw"], values=[200.0, -700.0])
+    )
+    ros.step(1500)
+    assert ros.set(rates__state=50).successful
+    at(ros, odometry, 30)
+    states = np.array([*map(state_in, odometry)])
+    yaw = np.unwrap(Rotation.from_quat(states[:, [10, 11, 12, 9]]).as_euler("xyz")[:, 2])
+    assert yaw[-1] - yaw[0] > math.tau  # a negative moment about down turns to port
+    assert yaw[-1] - yaw[0] == pytest.approx(states[1:, 8].sum() / 2, rel=0.03)  # sampled at 2 Hz
+
+
 def test_named_wrenches_add_up_to_the_total(ros, twin):
     ros.deliver("usv/cmd", ActuatorCommand(names=["port/rpm"], values=[700.0]))
     twin.bodies["usv"].command("port", rpm=700)

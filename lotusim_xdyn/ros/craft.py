@@ -29,10 +29,14 @@ class Inlet:
     A best-effort one from the start would lose commands that were sent reliably.
     """
 
-    def __init__(self, node: Node, name: str, kind: type, callback: Callable[[Any], None]) -> None:
+    def __init__(
+        self, node: Node, name: str, kind: type, callback: Callable[[Any], None], now: bool = True
+    ) -> None:
         self._node, self._wanted = node, (kind, name, callback)
         self.name: str = node.resolve_topic_name(name)
         self._subscription: Any = None
+        if now:
+            self.open()
 
     def open(self) -> None:
         self._subscribe(ReliabilityPolicy.RELIABLE, self._mismatched)
@@ -86,8 +90,9 @@ class Craft:
         return topic
 
     def subscribe(self, name: str, kind: type, callback: Callable[[Any], None]) -> None:
-        self._inlets.append(Inlet(self._topics.node, f"{self.name}/{name}", kind, callback))
-        self._topics.offer(self._inlets[-1], self._advertised or name in _ALWAYS_OPEN)
+        inlet = Inlet(self._topics.node, f"{self.name}/{name}", kind, callback, now=False)
+        self._inlets.append(inlet)
+        self._topics.offer(inlet, self._advertised or name in _ALWAYS_OPEN)
 
     def close(self) -> None:
         for endpoint in (*self._outlets.values(), *self._inlets):
