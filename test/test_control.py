@@ -132,6 +132,12 @@ def test_the_wrench_that_holds_a_coordinate_gives_the_motion_that_follows(state)
     assert (np.array(body.state) - before) / 2e-4 == approx(rate, abs=1e-5)
 
 
+def test_a_body_with_a_blocked_angle_turns_through_south():
+    ship = vessel(pose={}, velocity={"r": 0.5}, blocked_dof=blocked(("phi", [0], [0])))
+    log = simulation(ship).run(30.0)
+    assert np.unwrap(log["psi(b)"]) == approx(0.5 * log["t"])
+
+
 def test_a_blocked_state_can_come_from_a_csv_file(tmp_path):
     (tmp_path / "r.csv").write_text("time,rate\n0,0\n2,1\n")
     entry = {"state": "r", "filename": tmp_path / "r.csv", "t": "time", "value": "rate"}

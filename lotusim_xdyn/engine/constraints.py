@@ -9,7 +9,7 @@ import numpy as np
 from lotusim_xdyn.errors import located, require
 from lotusim_xdyn.forces.filters import Coordinate
 from lotusim_xdyn.numerics.compiled import compiled
-from lotusim_xdyn.numerics.rotations import SAME_FRAME, Rotation, from_euler
+from lotusim_xdyn.numerics.rotations import SAME_FRAME, Quaternion, Rotation, from_euler
 from lotusim_xdyn.numerics.state import (
     VELOCITY,
     attitude_in,
@@ -129,7 +129,10 @@ class Constraints(NamedTuple):
             else:
                 angles[axis - 3] = value
         if turns:
-            store_attitude(from_euler(vector_at(angles, 0)), state)
+            # q and −q are one attitude, but the solver adds the rate of this one to the other.
+            q = from_euler(vector_at(angles, 0))
+            sign = math.copysign(1.0, (q.conjugate() * attitude_in(state)).r)
+            store_attitude(q * Quaternion(sign, 0.0, 0.0, 0.0), state)
         if self.on_pose:
             self.correct(t, state, state, 0, size)
 
