@@ -12,7 +12,10 @@ from lotusim_xdyn import Simulation
 from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.formats.scenario import CONFIG, load_scenario
 from lotusim_xdyn.hull.shapes import BUNDLED
+from lotusim_xdyn.studies.basin import Basin
 from lotusim_xdyn.studies.guidance import Pilot, load_mission
+from lotusim_xdyn.studies.manoeuvres import turning_circle, zig_zag
+from lotusim_xdyn.studies.oscillations import decay
 from support import shared
 
 FLEET = sorted(path.stem for path in (CONFIG / "vessels").glob("*.yml"))
@@ -254,54 +257,32 @@ def manoeuvres():
         return {(row["manoeuvre"], row["quantity"]): row for row in csv.DictReader(file)}
 
 
-def tanker_under_way():
-    sim, body = launch("kvlcc2", dt=0.05)
-    body.state = body.state.replace(u=1.18)
-    body.command("propeller", rpm=650)
-    sim.run(30)
-    assert body.state.u == pytest.approx(1.18, abs=0.005)
-    return sim, body
+@pytest.fixture(scope="module")
+def tanker():
+    basin = Basin("kvlcc2", rpm=650)
+    assert basin.approach() == pytest.approx(1.18, abs=0.005)
+    return basin
 
 
 @pytest.mark.parametrize("rudder", [35, -35])
-def test_kvlcc2_turns_as_in_the_basin(manoeuvres, rudder):
-    sim, body = tanker_under_way()
-    start = body.state.x
-    body.command("propeller", rudder_angle=-math.radians(rudder))
-    log = sim.run(80)
-    turned = abs(np.unwrap(log["psi(kvlcc2)"]))
-    ours = {
-        "advance": np.interp(math.pi / 2, turned, log["x(kvlcc2)"] - start) / 7,
-        "tactical_diameter": np.interp(math.pi, turned, np.sign(rudder) * log["y(kvlcc2)"]) / 7,
-    }
-    for quantity, value in ours.items():
+def test_kvlcc2_turns_as_in_the_basin(tanker, manoeuvres, rudder):
+    turn = turning_circle(tanker, math.radians(rudder))
+    assert turn.track.y[-1] * rudder > 0
+    for quantity in ("advance", "tactical_diameter"):
         measured = float(manoeuvres[f"turn {rudder:+}", quantity]["experiment"])
-        assert value == pytest.approx(measured, rel=0.1)
+        assert getattr(turn, quantity) / 7 == pytest.approx(measured, rel=0.1)
 
 
 @pytest.mark.parametrize("first", [10, -10, 20, -20])
-def test_kvlcc2_zigzags_as_in_the_paper(manoeuvres, first):
-    sim, body = tanker_under_way()
-    target, headings = math.radians(first), []
-    for _ in range(3):
-        body.command("propeller", rudder_angle=-target)
-        headings.append([])
-        while body.state.psi / target < 1 and sim.time < 200:
-            sim.step()
-            headings[-1].append(abs(body.state.psi))
-        target = -target
-    for number in (1, 2):
+def test_kvlcc2_zigzags_as_in_the_paper(tanker, manoeuvres, first):
+    trial = zig_zag(tanker, math.radians(first))
+    for number, overshoot in enumerate((trial.first_overshoot, trial.second_overshoot), 1):
         if row := manoeuvres.get((f"zigzag {first:+}/{abs(first)}", f"overshoot_{number}")):
-            overshoot = math.degrees(max(headings[number])) - abs(first)
-            assert overshoot == pytest.approx(float(row["paper_simulation"]), abs=2.5)
+            assert math.degrees(overshoot) == pytest.approx(float(row["paper_simulation"]), abs=2.5)
 
 
-def test_kvlcc2_rolls_with_the_measured_period():
-    sim, body = launch("kvlcc2")
-    body.state = body.state.replace(phi=math.radians(5))
-    log = sim.run(20)
-    crossings = log["t"][1:][np.diff(np.sign(log["phi(kvlcc2)"])) != 0]
-    assert 2 * np.diff(crossings).mean() == pytest.approx(20.9 / math.sqrt(45.7), rel=0.03)
+def test_kvlcc2_rolls_with_the_measured_period(tanker):
+    assert decay(tanker, "roll").period == pytest.approx(20.9 / math.sqrt(45.7), rel=0.03)
 
 
 def test_wigley_has_journees_heave_stiffness():

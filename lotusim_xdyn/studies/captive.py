@@ -1,0 +1,147 @@
+"""One body alone in calm water, held in any state while its loads are read."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lotusim_xdyn.engine.constraints import BlockedStates
+from lotusim_xdyn.engine.scenario import Scenario, Vessel
+from lotusim_xdyn.environment.environment import Environment
+from lotusim_xdyn.environment.models import SeaModel
+from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.environment.seabed import Flat
+from lotusim_xdyn.errors import hint, require
+from lotusim_xdyn.forces.model import ActuatorModel
+from lotusim_xdyn.forces.simple_controllers import HeadingController, StationKeepingController
+from lotusim_xdyn.hull.database import DOFS
+from lotusim_xdyn.numerics.notices import Notices
+from lotusim_xdyn.numerics.state import State
+from lotusim_xdyn.parameters import Array
+from lotusim_xdyn.simulation import Simulation
+
+_STRIDE = math.radians(5)  # the longest step in the search for a stable angle
+_NO_LOAD = 1e-8  # of the weight, or of the weight times the radius of gyration
+_BALANCED = 1e-5  # likewise
+_STOPPED = ("rpm", "thrust", "pwm", "beta", *DOFS)
+
+
+def vessel_named(scenario: Scenario, name: str | None) -> Vessel:
+    """By default, the first."""
+    vessels = {vessel.name: vessel for vessel in scenario.bodies}
+    require(vessels, f"{scenario.where} has no 'bodies'")
+    name = name or next(iter(vessels))
+    require(name in vessels, f"there is no body '{name}'; {hint(name, vessels)}")
+    return vessels[name]
+
+
+def alone(scenario: Scenario, vessel: Vessel, dt: float, notices: Notices) -> Simulation:
+    """With no waves, wind, current, autopilot, forced state or sensor, and its shafts stopped.
+
+    Its other commands stay as the file has them at the start, and the water keeps its depth.
+    """
+    model, constants, start = scenario.model(SeaModel), scenario.constants, vessel.initial_state
+    sea = Sea((), getattr(model, "level", 0.0), constants.g, constants.rho, model is not None)
+    depth = Environment(sea, seabed=scenario.seabed()).seabed_depth(start.x, start.y)
+    water = Environment(sea, seabed=Flat(depth) if depth < math.inf else None)
+    forces = [
+        f for f in vessel.forces if not isinstance(f, HeadingController | StationKeepingController)
+    ]
+    free = replace(
+        vessel, external=tuple(forces), controlled=(), blocked=BlockedStates(), sensors=()
+    )
+    sim = Simulation(replace(scenario, bodies=(free,), controllers=()), water, dt, notices=notices)
+    for command in sim.bodies[vessel.name].commands.values():
+        if command.scheduled:
+            command.take(0.0 if command.key in _STOPPED else float(command.order[0]))
+    return sim
+
+
+class Rest(NamedTuple):
+    """Where a body settles from upright, heading north."""
+
+    state: State
+    balanced: bool  # if not, it sinks or rises, and `state` is at the depth of the file's start
+    net_weight: float  # N, down
+
+
+class Captive:
+    """Its actuators have no lag here, and it has no past, so radiation memory gives no load."""
+
+    def __init__(self, scenario: Scenario, vessel: Vessel, notices: Notices) -> None:
+        prompt = [
+            replace(model, response={}) if isinstance(model, ActuatorModel) else model
+            for model in vessel.forces
+        ]
+        vessel = replace(vessel, external=tuple(prompt), controlled=())
+        self.sim = alone(scenario, vessel, 0.1, notices)
+        self.body = self.sim.bodies[vessel.name]
+        self.inertia = self.body.assembly.setup.inertia
+        self.weight = self.inertia.mass * (scenario.constants.g or 1.0)
+        self.gyradius = math.sqrt(self.inertia.rigid_body[5, 5] / self.inertia.mass)
+
+    def loads(self, state: State) -> Array:
+        """The total wrench, in body axes about the origin."""
+        self.body.place(state)
+        return np.ravel(self.body.wrench)
+
+    def rest(self) -> Rest:
+        start = State(z=self.body.vessel.initial_state.z)
+        balanced = bool(abs(self._pushes(self.afloat(start))[0]) < _BALANCED)
+        settled = self.afloat if balanced else lambda state: state
+        state = settled(start)
+        for _ in range(20):  # heel and trim are only weakly coupled
+            before = state
+            state = self._swung(self._swung(state, "theta", settled), "phi", settled)
+            if math.dist(before, state) < 1e-8:
+                break
+        return Rest(state, balanced, float(self._pushes(state)[0] * self.weight))
+
+    def afloat(self, state: State) -> State:
+        """Moved up or down until it has no net weight, if there is such a depth."""
+        reach = 1e3 * self.gyradius + abs(state.z)
+        z = _settle(lambda z: self._pushes(state._replace(z=z))[0], state.z, 1e-3 * self.gyradius,
+                    reach, reach)  # fmt: skip
+        return state._replace(z=z)
+
+    def _swung(self, state: State, angle: str, settled: Callable[[State], State]) -> State:
+        axis = 1 + ("phi", "theta").index(angle)
+
+        def turned(value: float) -> State:
+            return settled(state.replace(**{angle: value}))
+
+        def push(value: float) -> float:
+            return float(self._pushes(turned(value))[axis])
+
+        start = getattr(state, angle)
+        if abs(push(start)) < _NO_LOAD < push(start + 1e-3):  # balanced, but unstable
+            start += 1e-3
+        # Past the vertical, a trim would read as a heel and a heading.
+        reach = 1.2 * math.pi if angle == "phi" else 1.5 - abs(start)
+        found = _settle(push, start, _STRIDE / 16, _STRIDE, reach)
+        return state if found == start else turned(found)
+
+    def _pushes(self, state: State) -> Array:
+        """Towards more depth, heel and trim, as shares of the weight and its moment."""
+        self.body.place(state)
+        rotation = state.attitude.rotation()
+        force, moment = self.body.wrench.about(self.inertia.centre)
+        turning = moment.x / self.gyradius, (rotation @ moment).y / self.gyradius
+        return np.array([(rotation @ force).z, *turning]) / self.weight
+
+
+def _settle(
+    push: Callable[[float], float], start: float, step: float, stride: float, reach: float
+) -> float:
+    """The first place where the push ends, on the way that it points; `start` if there is none."""
+    from scipy.optimize import brentq
+
+    here, first = start, push(start)
+    step = math.copysign(step, first)
+    while abs(first) > _NO_LOAD and abs(here + step - start) < reach:
+        if push(here + step) * step <= 0:
+            return float(brentq(push, here, here + step, xtol=1e-11))
+        here, step = here + step, min(max(2 * step, -stride), stride)
+    return start
