@@ -62,7 +62,7 @@ class Overrides:
 
     def __init__(self, scenario: Scenario) -> None:
         self.original, self._bundle = scenario, source_of(scenario)[0]
-        with _quiet():
+        with quiet():
             root = yaml_tree.parse(self._bundle.texts)
         self._data, self._document = root.plain(), Document(self._bundle.texts)
         self.places = places(scenario, root)
@@ -95,7 +95,7 @@ class Overrides:
 
     def scenario(self, changes: Mapping[str, Value]) -> Scenario:
         """With other values: numbers in SI, or text as in a file, such as `12 kn`."""
-        with _quiet():
+        with quiet():
             texts = self._document.rewritten(self._changed(changes))
             return scenario_in(self._bundle.edited(texts))
 
@@ -264,7 +264,7 @@ def _listed(settings: list[Setting]) -> str:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """The file's warnings were given when it was first read."""
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)

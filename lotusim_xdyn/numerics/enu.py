@@ -32,6 +32,11 @@ def swap_attitude(attitude: Quaternion) -> Quaternion:
     return ENU_FROM_NED * attitude * FLU_FROM_FSD.conjugate()
 
 
+def swap_euler(angles: Vec3) -> Vec3:
+    """The same for roll, pitch and yaw, which is left unwrapped."""
+    return Vec3(angles.x, -angles.y, math.pi / 2 - angles.z)
+
+
 def swap_state(state: State) -> State:
     """NED and forward-starboard-down to ENU and forward-left-up, or back."""
     motion = (*swap_body(state.velocity), *swap_body(state.angular_velocity))
