@@ -53,7 +53,7 @@ def measure(case: str, report: Report) -> dict[str, str]:
         hertz |= {("usv/imu/mag", MagneticField): 50, ("usv/gnss/fix", NavSatFix): 5}
         hertz |= {("usv/pressure", FluidPressure): 20}
         bag = {"record": Path(folder, "bag")} if case == "usv-recording" else {}
-        return _speed({"sea_state": 3, **bag}, hertz, 200, report)
+        return _speed({"sea_state": 3, **bag}, hertz, 40 if bag else 200, report)
 
 
 def _dtmb(folder: Path) -> Path:
