@@ -12,6 +12,7 @@ import numpy as np
 
 from lotusim_xdyn.engine.engine import Engine, Snapshot
 from lotusim_xdyn.engine.recorder import Recorder
+from lotusim_xdyn.engine.riding import riding
 from lotusim_xdyn.engine.scenario import Scenario
 from lotusim_xdyn.engine.variables import tidy
 from lotusim_xdyn.engine.weather import file_weather, with_current, with_wind
@@ -60,6 +61,7 @@ class Simulation(Engine):
         """From a bundled name, a path, a list of paths or a scenario already read.
 
         A `sea_state`, 0 to 9, replaces the file's sea; `seed` and `waves_to_deg` go with it.
+        Bodies that float then start riding its surface.
         """
         scenario = (
             source if isinstance(source, Scenario) else scenarios.load_scenario(source, assets)
@@ -68,7 +70,12 @@ class Simulation(Engine):
         sea = None
         if sea_state is not None and sea_state != -1:
             sea = preset_sea(scenario, sea_state, waves_to_deg, seed, sea_state_table)
-        return cls(scenario, file_weather(scenario, sea), dt, solver, seed, start_time)
+        simulation = cls(scenario, file_weather(scenario, sea), dt, solver, seed, start_time)
+        if sea and sea.summed:
+            for body in simulation.bodies.values():
+                body.place(riding(body.vessel, body.assembly.start, sea, start_time))
+            simulation._start = simulation.snapshot()
+        return simulation
 
     @classmethod
     def resume(cls, snapshot: Snapshot | scenarios.PathLike) -> "Simulation":

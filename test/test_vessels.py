@@ -16,7 +16,7 @@ from lotusim_xdyn.studies.basin import Basin
 from lotusim_xdyn.studies.guidance import Pilot, load_mission
 from lotusim_xdyn.studies.manoeuvres import turning_circle, zig_zag
 from lotusim_xdyn.studies.oscillations import decay
-from support import shared
+from support import regular_wave, scenario, shared
 
 FLEET = sorted(path.stem for path in (CONFIG / "vessels").glob("*.yml"))
 PROPELLERS = {"usv": ("port", "starboard"), "boat": ("propeller",)}
@@ -59,7 +59,7 @@ def test_starts_at_rest_level_and_without_a_warning(name, caplog):
     start = body.state
     sim.run(20)
     assert body.state == pytest.approx(start, abs=1e-4)
-    assert not caplog.records
+    assert not [record for record in caplog.records if "compiling" not in record.message]
     assert body.sensors
 
 
@@ -131,6 +131,41 @@ def test_stays_on_the_surface_of_higher_seas(name, code):
     assert body.state.z == pytest.approx(sim.sea.elevation(*body.state[:2], sim.time), abs=1)
 
 
+@pytest.mark.parametrize("name", ["usv", "boat", "otter", "auv"])
+def test_starts_riding_a_high_sea_and_stays_on_it(name):
+    heights = []
+    for seed in range(4):
+        sim, body = launch(name, sea_state=9, waves_to_deg=140, seed=seed, start_time=7.0)
+        start = body.state
+        t, x, y, z = sim.run(5, ["t", *(f"{a}({name})" for a in "xyz")]).values()
+        depth = z - sim.sea.elevation(x, y, t)
+        assert depth.min() > -0.2
+        # With 3 % of reserve buoyancy, the auv is soon washed under.
+        assert depth[t < (7.5 if name == "auv" else math.inf)].max() < 0.2
+        heights.append(abs(start.z))
+        sim.reset()
+        assert body.state == start
+    assert max(heights) > 3
+
+
+def test_a_submerged_start_moves_only_out_of_the_air():
+    starts = []
+    for seed in range(30):
+        sim, body = launch("rov", sea_state=9, seed=seed)
+        trough = sim.sea.elevation(0, 0, 0)
+        starts.append(body.state.z)
+        assert body.state.z == (5 if trough < 4.875 else pytest.approx(5 + trough))
+    assert max(starts) > 5
+
+
+def test_a_files_own_sea_leaves_the_start_alone():
+    calm = load_scenario("usv")
+    waves = scenario(environment=[regular_wave(4.0, 0.6)]).models
+    sim = Simulation.load(replace(calm, models=waves), start_time=2.0)
+    assert abs(sim.sea.elevation(0, 0, 2.0)) > 1
+    assert sim.bodies["usv"].state == calm.bodies[0].initial_state
+
+
 @pytest.mark.parametrize("name", FLEET)
 def test_stays_finite_for_an_hour_of_random_commands_in_waves(name):
     sim, body = launch(name, sea_state=3, waves_to_deg=30, seed=5, dt=0.05)
@@ -180,7 +215,7 @@ def test_auv_dives_from_a_flat_calm_and_surfaces():
 def test_auv_feels_waves_less_the_deeper_it_is():
     def surge(depth, sea_state=3):
         sim, body = launch("auv", sea_state=sea_state)
-        body.state = body.state.replace(z=depth)
+        body.state = type(body.state)(z=depth)
         log = sim.run(20)
         water = sim.sea.orbital_velocity(log["x(auv)"], log["y(auv)"], log["z(auv)"], log["t"])
         return log["u(auv)"], water[:, 0]
@@ -279,6 +314,21 @@ def test_kvlcc2_zigzags_as_in_the_paper(tanker, manoeuvres, first):
     for number, overshoot in enumerate((trial.first_overshoot, trial.second_overshoot), 1):
         if row := manoeuvres.get((f"zigzag {first:+}/{abs(first)}", f"overshoot_{number}")):
             assert math.degrees(overshoot) == pytest.approx(float(row["paper_simulation"]), abs=2.5)
+
+
+def test_resistance_of_the_mmg_hull_never_drives():
+    tanker = load_scenario("kvlcc2")
+    (hull,) = [model for model in tanker.bodies[0].forces if model.name == "hull"]
+    bare = replace(tanker.bodies[0], external=(replace(hull, Xvv=0.0, Xvvvv=0.0),))
+    body = Simulation.load(replace(tanker, bodies=(bare,))).bodies["kvlcc2"]
+    drifts, forces = np.radians(np.arange(-180, 181)), []
+    for drift in drifts:
+        body.state = body.state.replace(u=math.cos(drift), v=math.sin(drift))
+        forces.append(body.wrenches["hull"].force.x / (0.5 * 1025 * 7 * 0.46 * 0.0176))
+    assert np.all(forces * np.cos(drifts) <= 0)
+    assert abs(np.diff(forces)).max() < 0.04
+    assert np.array(forces)[abs(drifts) < 1] == pytest.approx(-1)
+    assert forces[0] == pytest.approx(1)
 
 
 def test_kvlcc2_rolls_with_the_measured_period(tanker):

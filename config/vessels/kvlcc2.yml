@@ -28,15 +28,11 @@ bodies:
       - model: non-linear Froude-Krylov
       - model: linear damping
         damping matrix: [0, 0, 7000, 55, 21000, 0]  # roll: [S], under way
-      # R0 = 0.0176, by ITTC-57 for this length. As the MMG model's own key it would push astern a
-      # ship that drifts astern, so R0·U² is split: R0·u·|u| is here, and R0·v² is in Xvv.
-      - model: quadratic damping
-        name: resistance
-        damping matrix: [29.04, 0, 0, 0, 0, 0]
       - {
           model: MMG maneuvering, name: hull,  # [Y]
           calculation point in body frame: [0, 0, 0], Lpp: 7 m, T: 0.46 m, zH: 0.23 m,
-          Xvv: -0.0576, Xvr: 0.002, Xrr: 0.011, Xvvvv: 0.771,
+          R0: 0.0176,  # taken to this length by ITTC-57
+          Xvv: -0.040, Xvr: 0.002, Xrr: 0.011, Xvvvv: 0.771,
           Yv: -0.315, Yr: 0.083, Yvvv: -1.607, Yrvv: 0.379, Yvrr: -0.391, Yrrr: 0.008,
           Nv: -0.137, Nr: -0.049, Nvvv: -0.030, Nrvv: -0.294, Nvrr: 0.055, Nrrr: -0.013,
         }

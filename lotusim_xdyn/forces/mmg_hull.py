@@ -21,6 +21,7 @@ _SURGE_TERMS = ("vv", "rr", "vr", "vvvv", "vphi", "rphi", "phiphi")
 _LATERAL_TERMS = (
     "v", "r", "vvv", "rvv", "vrr", "rrr", "phi", "phivv", "vphiphi", "phirr", "rphiphi"
 )  # fmt: skip
+_ABEAM = 0.5  # u/U; under it the resistance fades, to change sign with u
 
 
 def _derivative(name: str) -> Any:
@@ -45,7 +46,9 @@ class MmgManoeuvring(ForceModel):
     sway_z: float = key("zH", "m", "Where the side force acts, in the body frame", default=0.0)
     extinction_a: float = key("a", "1", "Linear roll extinction", default=0.0)
     extinction_b: float = key("b", "1", "Quadratic roll extinction, per degree", default=0.0)
-    resistance: float = key("R0", "1", "Straight-ahead resistance", default=0.0)
+    resistance: float = key(
+        "R0", "1", "Resistance; it opposes u, and fades beyond 60° of drift", default=0.0
+    )
     Xvv: float = _derivative("Xvv")
     Xrr: float = _derivative("Xrr")
     Xvr: float = _derivative("Xvr")
@@ -150,16 +153,17 @@ class MmgHull(NamedTuple):
         if speed > 0:
             scale = self.half_rho_area * speed**2
             x, y, n = self.coefficients(v / speed, r * self.length / speed, phi) * scale
+            x -= self.resistance * scale * min(max(u / (_ABEAM * speed), -1.0), 1.0)
         force = Vec3(x + self.added_sway * v * r, y - self.added_surge * u * r, 0.0)
         moment = Vec3(self.roll.moment(phi, p) - self.sway_arm * y, 0.0, n * self.length)
         return Wrench(force, moment).applied_at(self.midship)
 
     def coefficients(self, v: float, r: float, phi: float) -> Vec3:
-        """X′, Y′ and N′, from v′, r′ and the heel."""
+        """X′ without the resistance, Y′ and N′, from v′, r′ and the heel."""
         vv, rr, pp = v * v, r * r, phi * phi
         even = (vv, rr, v * r, vv * vv, v * phi, r * phi, pp)
         odd = (v, r, v * vv, r * vv, v * rr, r * rr, phi, phi * vv, v * pp, phi * rr, r * pp)
-        x, y, n = -self.resistance, 0.0, 0.0
+        x = y = n = 0.0
         for i, term in enumerate(even):
             x += self.surge[i] * term
         for i, term in enumerate(odd):

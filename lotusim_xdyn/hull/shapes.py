@@ -123,10 +123,11 @@ def _auv() -> Mesh:
 
 
 def _rov() -> Mesh:
+    """Drawn to the volume and the centre of buoyancy of its source."""
     tube = revolved([-0.19, 0.15, 0.2, 0.22], [0.057, 0.057, 0.04, 0.0], z=-0.04, sides=8)
-    battery = revolved([-0.15, 0.15], [0.045, 0.045], z=0.08, sides=8)
-    floats, skids = block(-0.2, 0.2, 0.1, -0.125, -0.06), block(-0.23, 0.23, 0.015, 0.1, 0.125)
-    posts = [block(x - 0.015, x + 0.015, 0.015, -0.06, 0.1) for x in (-0.185, 0.0, 0.185)]
+    battery = revolved([-0.2, 0.1852], [0.064, 0.064], z=0.0635, sides=8)
+    floats, skids = block(-0.2, 0.2, 0.1, -0.125, -0.086), block(-0.23, 0.23, 0.015, 0.1, 0.125)
+    posts = [block(x - 0.015, x + 0.015, 0.015, -0.086, 0.1) for x in (-0.185, 0.0, 0.185)]
     duct = revolved([-0.03, 0.03], [0.048, 0.048], sides=8)
     upright = duct.vertices[:, [1, 2, 0]]
     ducts = [Mesh(upright + np.array([x, 0, 0]), duct.facets) for x in (-0.12, 0.12)]
