@@ -57,6 +57,7 @@ def _arguments() -> argparse.Namespace:
         "--sea-state", type=int, choices=range(10), metavar="0-9", help="by default, 3 or less"
     )
     parser.add_argument("--seed", type=int, default=0, help="of the sea and the sensors' noise")
+    parser.add_argument("--gazebo", action="store_true", help="watch it there, in real time")
     parser.add_argument(
         "-o", "--output", type=Path, default=Path("demo"), metavar="FOLDER",
         help="each run gets a new numbered folder in it; by default, demo",
@@ -85,6 +86,9 @@ def _fly(options: argparse.Namespace, bag: Path) -> None:
         "rates.waves": 0.5,
         "record": str(bag.absolute()),
     }
+    if options.gazebo:
+        simulator |= {"gazebo.mode": "window", "real_time_factor": 1}
+        simulator |= {"gazebo.models": "usv=usv"} if options.vessel == "usv" else {}
     autopilot = {"mission": options.vessel, "laps": 1, "use_sim_time": True}
     with ExitStack() as stack:
         environment = _private_network(stack)
@@ -111,6 +115,8 @@ def _private_network(stack: ExitStack) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in remote} | {
         "ROS_DOMAIN_ID": str(domain),
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "GZ_PARTITION": f"lotusim_xdyn_demo_{domain}",
+        "GZ_IP": "127.0.0.1",
         "RCUTILS_CONSOLE_OUTPUT_FORMAT": "{name}: {message}",
     }
 

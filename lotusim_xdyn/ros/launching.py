@@ -15,8 +15,12 @@ ARGUMENTS = {
     "params_file": ("", "A parameter file such as config/node.yaml"),
     "autopilot": ("false", "Start the example autopilot"),
     "rviz": ("false", "Start RViz"),
+    "gazebo": ("", "Start Gazebo: true, headless, or attach to a world that is running"),
 }
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}
+_GAZEBO_MODES = {"headless": "headless", "attach": "attach"} | {
+    word: "window" if is_on else "none" for word, is_on in _SWITCH.items()
+}
 
 
 def programs(given: Mapping[str, str], config: Path) -> list[dict[str, Any]]:
@@ -28,6 +32,9 @@ def programs(given: Mapping[str, str], config: Path) -> list[dict[str, Any]]:
     if code := given["sea_state"]:
         require(code.removeprefix("-").isdecimal(), f"sea_state:={code} is not a code from 0 to 9")
         own["sea_state"] = int(code)
+    if word := given["gazebo"].lower():
+        require(word in _GAZEBO_MODES, f"gazebo:={word} is not true, false, headless or attach")
+        own["gazebo.mode"] = _GAZEBO_MODES[word]
     common = {"package": "lotusim_xdyn", "namespace": given["namespace"], "output": "screen"}
     follower = common | {"parameters": [*files, {"use_sim_time": True}]}
     started = [common | {"executable": "sim_node", "parameters": [*files, own]}]

@@ -1,0 +1,291 @@
+"""The program that makes a Gazebo world show the engine's steps. `link.py` runs it.
+
+It is a process of its own because Gazebo's bindings hold the interpreter during a request, and may
+belong to another Python. So it imports nothing of this package.
+
+It reads JSON lines: the settings, then a frame each time that it has written "next".
+
+The world is kept paused. For each frame the models are placed, then Gazebo seeks the frame's time
+and runs one iteration there, so whatever it stamps has the time of one of the engine's steps.
+"""
+
+import ctypes
+import importlib
+import json
+import multiprocessing
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any
+
+_BINDINGS = [("gz.transport14", "gz.msgs11"), ("gz.transport13", "gz.msgs10")]  # Ionic, Harmonic
+_PATIENCE = 5.0  # s of silence before the log hears of it
+_LONGEST_STEP = 250_000_000  # ns; Gazebo's own physics would blow up over a longer jump
+_ITERATIONS_TO_LOAD = 500  # Gazebo says nothing to us when it refuses a model
+_ADVICE = "or call ./run gazebo once and start through ./run; see docs/gazebo.md"
+_CAMERA = """<sdf version="1.9"><model name="m"><static>true</static><link name="l">
+<sensor name="s" type="camera"><update_rate>0.001</update_rate>
+<camera><image><width>8</width><height>8</height></image></camera></sensor></link></model></sdf>"""
+
+
+class StopError(Exception):
+    """Why Gazebo cannot be followed."""
+
+
+class Owner:
+    """The process that started this one."""
+
+    def __init__(self) -> None:
+        self._pid, self._pipe = os.getppid(), os.fdopen(os.dup(1), "w")
+        os.dup2(2, 1)  # Gazebo prints there
+
+    def tell(self, kind: str, text: str = "") -> None:
+        print(json.dumps([kind, text]), file=self._pipe, flush=True)
+
+    def is_gone(self) -> bool:
+        return os.getppid() != self._pid
+
+
+class Bindings:
+    def __init__(self) -> None:
+        for transport, self._messages in _BINDINGS:
+            with suppress(ImportError):
+                self.make_node = importlib.import_module(transport).Node
+                self.kind("clock.Clock")
+                return
+        raise StopError(
+            f"{sys.executable} lacks Gazebo's Python bindings. Install python3-gz-transport13 and "
+            "python3-gz-msgs10 (Harmonic) or python3-gz-transport14 and python3-gz-msgs11 "
+            f"(Ionic), {_ADVICE}"
+        )
+
+    def kind(self, name: str) -> Any:
+        module, message = name.split(".")
+        return getattr(importlib.import_module(f"{self._messages}.{module}_pb2"), message)
+
+
+class Clock:
+    """A world's clock, heard by a child: in one process, a subscription makes requests time out."""
+
+    def __init__(self, gz: Bindings) -> None:
+        forking = multiprocessing.get_context("fork")
+        self._heard: Any = forking.RawArray(ctypes.c_int64, 3)  # iterations, repeats, time
+        self._world, self._chosen = forking.Pipe(duplex=False)
+        forking.Process(target=self._listen, args=[gz], daemon=True).start()
+
+    def listen_to(self, world: str) -> None:
+        self._chosen.send(world)
+
+    @property
+    def iterations(self) -> int:
+        return self._heard[0]
+
+    def rests_at(self, time_ns: int) -> bool:
+        """An iteration begins with its clock, so a second one shows that the first is over."""
+        return self._heard[2] == time_ns and self._heard[1] > 0
+
+    def _listen(self, gz: Bindings) -> None:
+        def hear(clock: Any) -> None:
+            now = clock.sim.sec * 10**9 + clock.sim.nsec
+            self._heard[1] = now == self._heard[2]
+            self._heard[2] = now
+            self._heard[0] += 1
+
+        self._chosen.close()
+        with suppress(EOFError):
+            node = gz.make_node()
+            node.subscribe(gz.kind("clock.Clock"), f"/world/{self._world.recv()}/clock", hear)
+            self._world.recv()  # until the parent ends
+        os._exit(0)  # a subscriber can abort an interpreter that is shutting down
+
+
+class World:
+    def __init__(self, gz: Bindings, owner: Owner, stack: ExitStack) -> None:
+        self._gz, self._owner, self._stack = gz, owner, stack
+        self._clock = Clock(gz)  # forked before Gazebo's threads exist
+        self._node = gz.make_node()
+        self._server: subprocess.Popen[bytes] | None = None
+        self._name, self._time_ns = "", 0
+        self._wanted: dict[str, str] = {}  # each model's SDF
+        self._made: dict[str, str] = {}  # those of them that we have created
+        self._present: set[str] = set()
+        self._has_sensors = False
+
+    def start(self, name: str, file: str, window: bool) -> None:
+        if name in self._running():
+            raise StopError(f"a world '{name}' is running already; close it, or attach to it")
+        self._server = self._run("-s", file, *([] if window else ["--headless-rendering"]))
+        if window:
+            self._run("-g")
+        self._join(name)
+
+    def attach(self, name: str) -> None:
+        missing = f"the Gazebo world '{name}'" if name else "a Gazebo world"
+        found = self._wait(lambda: self._running() & {name} if name else self._running(), missing)
+        if len(found) > 1:
+            raise StopError(f"gazebo.world must name one of the worlds {', '.join(sorted(found))}")
+        self._join(found.pop())
+        self._stack.callback(self._leave)
+
+    def show(self, time_ns: int, poses: dict[str, list[float]], models: Any = None) -> None:
+        if time_ns < self._time_ns:
+            self._rewind()
+        if models is not None or not self._present:
+            self._wanted = self._wanted if models is None else models
+            self._arrange(poses)
+        placed = [_pose(name, *pose) for name, pose in poses.items() if name in self._present]
+        self._ask("set_pose_vector", "pose_v.Pose_V", pose=placed)
+        self._seek(time_ns, step=0 < time_ns - self._time_ns <= _LONGEST_STEP)
+
+    def _running(self) -> set[str]:
+        paths = (service.split("/") for service in self._node.service_list())
+        return {p[2] for p in paths if p[1] == "world" and p[3:] == ["playback", "control"]}
+
+    def _run(self, *arguments: str) -> "subprocess.Popen[bytes]":
+        command = ["gz", "sim", *arguments]
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        self._stack.callback(_end, process)
+        return process
+
+    def _join(self, name: str) -> None:
+        self._name = name
+        self._clock.listen_to(name)
+        self._wait(lambda: self._clock.iterations, f"the Gazebo world '{name}'")
+        self._owner.tell("info", f"Gazebo's world '{name}' follows the engine")
+
+    def _leave(self) -> None:
+        for name in self._made:
+            if not self._try("remove", "entity.Entity", name=name, type="MODEL"):
+                break
+
+    def _seek(self, time_ns: int, step: bool) -> None:
+        when = {"sec": time_ns // 10**9, "nsec": time_ns % 10**9}
+        kind = "log_playback_control.LogPlaybackControl"
+        self._ask("playback/control", kind, pause=True, seek=when, multi_step=int(step))
+        self._time_ns = time_ns
+        self._wait(lambda: self._clock.rests_at(time_ns))
+
+    def _rewind(self) -> None:
+        """Only a reset makes sensors start afresh."""
+        self._remove(set(self._made))  # it would take them from the world, but not from cameras
+        self._ask("control", "world_control.WorldControl", pause=True, reset={"all": True})
+        self._wait(lambda: self._clock.rests_at(0))
+        self._time_ns, self._present = 0, set()
+
+    def _arrange(self, poses: dict[str, list[float]]) -> None:
+        self._remove({name for name, sdf in self._made.items() if self._wanted.get(name) != sdf})
+        present = self._models()
+        self._create({n: sdf for n, sdf in self._wanted.items() if n not in present}, poses)
+
+    def _remove(self, names: set[str]) -> None:
+        if names and self._has_sensors:
+            # A renderer that was idle since a model was made would keep it as a ghost, for seeking
+            # zeroes the count by which it orders the two events. A new camera wakes it.
+            self._create({"wake-up": _CAMERA}, {})
+            last = self._clock.iterations + 10
+            self._wait(lambda: self._clock.iterations > last)
+            names.add("wake-up")
+        for name in names:
+            self._ask("remove", "entity.Entity", name=name, type="MODEL")
+            del self._made[name]
+        self._wait(lambda: not names & self._models())
+
+    def _create(self, new: dict[str, str], poses: dict[str, list[float]]) -> None:
+        for name, sdf in new.items():
+            pose = _pose(name, *poses[name]) if name in poses else None
+            self._ask("create", "entity_factory.EntityFactory", name=name, sdf=sdf, pose=pose)
+        self._made |= new
+        last = self._clock.iterations + _ITERATIONS_TO_LOAD
+        self._wait(lambda: self._clock.iterations > last or new.keys() <= self._models())
+        self._present = self._models()
+        for name in new.keys() - self._present:
+            self._owner.tell("error", f"Gazebo refused the model of '{name}'; its output says why")
+
+    def _models(self) -> set[str]:
+        scene = self._ask("scene/info", "empty.Empty", "scene.Scene")
+        self._has_sensors |= any(link.sensor for model in scene.model for link in model.link)
+        return {model.name for model in scene.model}
+
+    def _ask(self, service: str, kind: str, reply: str = "boolean.Boolean", **fields: Any) -> Any:
+        what = f"an answer from Gazebo's /world/{self._name}/{service}"
+        return self._wait(lambda: self._try(service, kind, reply, **fields), what)
+
+    def _try(self, service: str, kind: str, reply: str = "boolean.Boolean", **fields: Any) -> Any:
+        asked, answered = self._gz.kind(kind), self._gz.kind(reply)
+        path, timeout_ms = f"/world/{self._name}/{service}", int(1000 * _PATIENCE)
+        arrived, answer = self._node.request(path, asked(**fields), asked, answered, timeout_ms)
+        return answer if arrived else None
+
+    def _wait(self, condition: Callable[[], Any], what: str = "Gazebo") -> Any:
+        start, is_late = time.monotonic(), False
+        while not (value := condition()):
+            if self._owner.is_gone():
+                sys.exit()
+            if self._server and self._server.poll() is not None:
+                raise StopError(f"Gazebo has ended, with status {self._server.returncode}")
+            waited = time.monotonic() - start
+            if waited >= _PATIENCE and not is_late:
+                self._owner.tell("warning", f"still waiting for {what}; the physics goes on")
+                is_late = True
+            time.sleep(min(0.0005 + waited / 10, 0.2))
+        return value
+
+
+def _pose(name: str, *numbers: float) -> dict[str, Any]:
+    position, orientation = zip("xyz", numbers, strict=False), zip("xyzw", numbers[3:], strict=True)
+    return {"name": name, "position": dict(position), "orientation": dict(orientation)}
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    """`gz` is a script, which may have children."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGINT)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(2)
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def _require_gazebo() -> None:
+    asking = ["gz", "sim", "--versions"]
+    if not shutil.which("gz") or subprocess.run(asking, capture_output=True).returncode:
+        raise StopError(f"`gz sim` was not found. Install gz-harmonic or gz-ionic, {_ADVICE}")
+
+
+def _follow(owner: Owner, world: str, file: str, window: bool) -> None:
+    if file:
+        _require_gazebo()
+    with ExitStack() as stack:
+        followed = World(Bindings(), owner, stack)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        owner.tell("ready")
+        try:
+            followed.start(world, file, window) if file else followed.attach(world)
+            owner.tell("next")
+            for line in sys.stdin:
+                followed.show(**json.loads(line))
+                owner.tell("next")
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # nothing may cut the tidying short
+
+
+def main() -> None:
+    if sys.argv[1:] == ["--check"]:  # for ./run: the status says whether Gazebo is usable
+        _require_gazebo()
+        Bindings()
+        return
+    owner = Owner()
+    with suppress(BrokenPipeError):
+        try:
+            _follow(owner, **json.loads(sys.stdin.readline()))
+        except StopError as error:
+            owner.tell("stop", str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""SDF documents. They are built as trees, so that a name or a path stays text."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from lotusim_xdyn.errors import InputError, require
+from lotusim_xdyn.formats.scenario import CONFIG
+from lotusim_xdyn.numerics.rotations import Frame
+
+BUNDLED = CONFIG / "gazebo"
+_HULL_COLOUR = (1.0, 0.45, 0.05, 1.0)
+
+
+def tag(tag_name: str, /, *content: Element | str | float, **attributes: str) -> Element:
+    element = Element(tag_name, attributes)
+    element.extend(item for item in content if isinstance(item, Element))
+    words = (item for item in content if not isinstance(item, Element))
+    element.text = " ".join(word if isinstance(word, str) else f"{word:.9g}" for word in words)
+    return element
+
+
+def mesh_shape(file: Path) -> Element:
+    return tag("mesh", tag("uri", str(file)))
+
+
+def box_shape(sides: Iterable[float]) -> Element:
+    return tag("box", tag("size", *sides))
+
+
+def visual(name: str, shape: Element, *details: Element) -> Element:
+    return tag("visual", tag("geometry", shape), *details, name=name)
+
+
+def static_model(name: str, *visuals: Element) -> str:
+    """Static, since the engine moves it and Gazebo's physics must not."""
+    link = tag("link", *visuals, name="base_link")
+    return _document(tag("model", tag("static", "true"), link, name=name))
+
+
+def hull_model(name: str, shape: Element, pose: Frame) -> str:
+    x, y, z, w = *pose.attitude[1:], pose.attitude[0]
+    placed = tag("pose", *pose.origin, x, y, z, w, rotation_format="quat_xyzw")
+    paint = tag("material", tag("ambient", *_HULL_COLOUR), tag("diffuse", *_HULL_COLOUR))
+    return static_model(name, visual("hull", shape, placed, paint))
+
+
+def named_model(name: str, uri: str) -> str:
+    return _document(tag("include", tag("uri", uri), tag("name", name), tag("static", "true")))
+
+
+def model_uri(given: str) -> str:
+    """An address is left to Gazebo. Anything else is a file, a folder or a bundled model."""
+    if "://" in given:
+        return given
+    bundled = {file.stem: file for file in (BUNDLED / "models").glob("*.sdf")}
+    path = bundled.get(given) or Path(given).expanduser().resolve()
+    require(
+        given and path.exists(),
+        f"'{given}' is not an SDF file, a model's folder, an address such as model://wamv, "
+        f"or a bundled model ({', '.join(bundled)})",
+    )
+    return str(path)
+
+
+def world_name(file: Path) -> str:
+    try:
+        world = ElementTree.parse(file).find("world[@name]")
+    except (OSError, ElementTree.ParseError) as error:
+        raise InputError(f"cannot read the world {file}: {error}") from None
+    if world is None:
+        raise InputError(f"{file} has no <world name=...>")
+    return world.attrib["name"]
+
+
+def write_sea_world(file: Path, followed: str, length: float) -> None:
+    """The bundled world, with the window's camera behind the model `followed`."""
+    document = ElementTree.parse(BUNDLED / "sea.sdf")
+    for tracking in document.iterfind(".//plugin[@filename='CameraTracking']") if followed else ():
+        offset = (-1.8 * length, -1.2 * length, 0.7 * length)
+        tracking.extend([tag("follow_target", followed), tag("follow_offset", *offset)])
+    document.write(file, "utf-8")
+
+
+def _document(content: Element) -> str:
+    return ElementTree.tostring(tag("sdf", content, version="1.9"), encoding="unicode")

@@ -1,0 +1,123 @@
+"""The sea as a Gazebo model: a flat disc, which a shader bends with the engine's own components."""
+
+import logging
+import math
+from pathlib import Path
+from string import Template
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.gazebo.sdf import mesh_shape, static_model, tag, visual
+from lotusim_xdyn.hull.mesh import Indices
+from lotusim_xdyn.parameters import Array
+
+log = logging.getLogger(__name__)
+
+MAX_WAVES = 640  # with the rest, they fill the 4,096 numbers that a graphics card gives a shader
+_SOURCES = Path(__file__).with_name("surface")
+_STAGES = ("vertex", "fragment")
+_SHADERS = {  # and the files that each one builds on
+    "water_vertex": ["waves"],
+    "water_fragment": ["waves", "daylight"],
+    "sky_vertex": [],
+    "sky_fragment": ["daylight"],
+}
+_SECTORS = 192
+_FINE_RADIUS = 60.0  # in heights of the camera; out to there the cells are square
+_FARTHEST = 1e7  # m; Gazebo leaves out a mesh that is out of sight before the shader moves it
+
+
+class Surface:
+    """Writes the mesh and the shaders in `folder`, and makes a model of them for each sea."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        vertices, facets = _disc()
+        (folder / "sea.dae").write_text(
+            Template((_SOURCES / "disc.dae").read_text()).substitute(
+                vertices=" ".join(f"{x:.7g}" for x in vertices.ravel().tolist()),
+                vertex_count=len(vertices),
+                number_count=vertices.size,
+                facets=" 0 ".join(map(str, facets.ravel().tolist())) + " 0",
+                facet_count=len(facets),
+            )
+        )
+        for shader, parts in _SHADERS.items():
+            source = "".join((_SOURCES / f"{part}.glsl").read_text() for part in (*parts, shader))
+            text = "#version 330\n" + Template(source).substitute(most=MAX_WAVES)
+            (folder / f"{shader}.glsl").write_text(text)
+
+    def model(self, name: str, sea: Sea) -> str:
+        water = self._shading(
+            "water",
+            _parameter("vertex", "worldviewproj_matrix"),
+            _parameter("vertex", "camera_position_object_space"),
+            *(_parameter(stage, *uniform) for uniform in _uniforms(sea) for stage in _STAGES),
+        )
+        sky = self._shading(
+            "sky", _parameter("vertex", "viewproj_matrix"), _parameter("vertex", "camera_position")
+        )
+        return static_model(
+            name,
+            visual("water", mesh_shape(self._folder / "sea.dae"), *water),
+            visual("sky", tag("sphere", tag("radius", _FARTHEST)), *sky),
+        )
+
+    def _shading(self, name: str, *parameters: Element) -> list[Element]:
+        files = (tag(stage, str(self._folder / f"{name}_{stage}.glsl")) for stage in _STAGES)
+        system = {"filename": "gz-sim-shader-param-system", "name": "gz::sim::systems::ShaderParam"}
+        plugin = tag("plugin", tag("shader", *files, language="glsl"), *parameters, **system)
+        return [tag("cast_shadows", "false"), plugin]
+
+
+def _parameter(stage: str, name: str, kind: str = "", *value: str | float) -> Element:
+    """Without a value, it is one that the renderer supplies."""
+    given = [tag("type", kind), tag("value", *value)] if value else []
+    return tag("param", tag("shader", stage), tag("name", name), *given)
+
+
+def _uniforms(sea: Sea) -> list[tuple[Any, ...]]:
+    """See `waves.glsl`."""
+    start, end = sea.blend
+    before, rays = sea.rays(start).amplitude, sea.rays(end)
+    kept = _largest(np.maximum(abs(before), abs(rays.amplitude)))
+    kept = kept[np.argsort(rays.wavenumber[kept])]
+    before, rays = before[kept], rays[kept]
+    phase = rays.phase + math.pi * (before + rays.amplitude < 0)
+    east, north = rays.wavenumber * [np.sin(rays.direction_to), np.cos(rays.direction_to)]
+    waves = np.column_stack([east, north, rays.omega, phase % math.tau]) / math.tau
+    squares = np.column_stack([before, rays.amplitude]) ** 2
+    return [
+        ("sim_time", "float", "TIME"),
+        ("count", "int", len(kept)),
+        ("blend", "float_array", start, max(end - start, 1e-3), -sea.level),
+        ("waves", "float_array", *waves.ravel(), *np.zeros(4 * (not len(kept)))),
+        ("squares", "float_array", *squares.ravel(), *np.zeros(2 * (not len(kept)))),
+    ]
+
+
+def _largest(amplitudes: Array) -> Indices:
+    order = np.argsort(-amplitudes)[: np.count_nonzero(amplitudes)]
+    if len(order) > MAX_WAVES:
+        error = math.sqrt(np.sum(amplitudes[order[MAX_WAVES:]] ** 2) / 2)
+        text = "Gazebo draws the largest %d of %d wave components, so it is off by %.2g m rms"
+        log.warning(text, MAX_WAVES, len(order), error)
+    return order[:MAX_WAVES]
+
+
+def _disc() -> tuple[Array, Indices]:
+    """Rings about the origin, with faces on both sides. A vertex's |z| is the size of its cell."""
+    turn = math.tau / _SECTORS
+    fine = np.sinh(np.arange(0, math.asinh(_FINE_RADIUS), turn))
+    radii = np.concatenate([fine, fine[-1] * 1.15 ** np.arange(1, 30), [_FARTHEST]])[:, None]
+    angles = np.arange(_SECTORS) * turn
+    cells = np.diff(radii, axis=0, prepend=-turn) * (-1) ** np.arange(_SECTORS)
+    vertices = np.stack([radii * np.cos(angles), radii * np.sin(angles), cells], axis=-1)
+    index = np.arange(len(radii) * _SECTORS).reshape(-1, _SECTORS)
+    ahead = np.roll(index, -1, axis=1)
+    a, b, c, d = index[:-1], index[1:], ahead[1:], ahead[:-1]
+    facets = np.stack([a, b, c, c, b, a, a, c, d, d, c, a], axis=-1)
+    return vertices.reshape(-1, 3), facets.reshape(-1, 3)

@@ -1,0 +1,145 @@
+"""Gazebo, which shows the bodies and the sea at the engine's time."""
+
+import atexit
+import logging
+import os
+import tempfile
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.errors import SimulatorError, require
+from lotusim_xdyn.formats import stl
+from lotusim_xdyn.gazebo import sdf
+from lotusim_xdyn.gazebo.link import Frame, Link
+from lotusim_xdyn.gazebo.sea import Surface
+from lotusim_xdyn.ros.cdr import nanoseconds
+from lotusim_xdyn.ros.craft import Craft, ros_name
+from lotusim_xdyn.ros.geometry import POSE
+from lotusim_xdyn.ros.groups.pictures import look_of
+from lotusim_xdyn.ros.host import Group, Health, Host
+from lotusim_xdyn.ros.parameters import blaming
+
+log = logging.getLogger(__name__)
+
+_SEA = "sea-surface"  # no body's name has a hyphen
+_SLOW = 0.5  # Gazebo is slow when it shows less than this share of the steps
+
+
+class Gazebo(Group):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        declare = host.parameters.declare
+        text = "Start Gazebo with or without its window, or attach to a world that is running"
+        modes = ("none", "window", "headless", "attach")
+        self._mode = declare("gazebo.mode", "none", text, choices=modes)
+        text = (
+            "The SDF file to start, or the world to attach to; empty is open sea, or the only one"
+        )
+        self._world = declare("gazebo.world", "", text)
+        text = "Models to show instead of the hulls, as in 'usv=my_usv.sdf,rov=model://rov'"
+        with blaming("gazebo.models"):
+            self._uris = _model_uris(declare("gazebo.models", "", text))
+        self._link: Link | None = None
+        self._bodies: dict[Craft, str] = {}  # each one's SDF
+        self._meshes: dict[str, Path] = {}  # our copies, by the original's address
+        self._sea: tuple[Sea | None, dict[str, str]] = None, {}
+        self._models: dict[str, str] = {}
+        self._counted, self._was_slow = (0, 0), False
+
+    def begin(self) -> None:
+        if self._mode != "none" and not self._link:
+            self._start()
+        self.rearrange()
+
+    def rearrange(self) -> None:
+        if self._link:
+            crafts = self.host.crafts.values()
+            self._bodies = {
+                craft: self._bodies.get(craft) or self._model(craft) for craft in crafts
+            }
+            self.change_sea()
+
+    def change_sea(self) -> None:
+        if self._link:
+            if self.sim.sea is not self._sea[0]:
+                self._sea = self.sim.sea, self._sea_model()
+            self._models = {c.name: model for c, model in self._bodies.items()} | self._sea[1]
+            self.after_step()
+
+    def after_move(self) -> None:
+        self.after_step()
+
+    def after_step(self) -> None:
+        if self._link and not self._link.failure:
+            poses = self.host.enu[:, POSE]
+            self._link.offer(Frame(nanoseconds(self.sim.time), self._models, poses))
+
+    def diagnose(self, health: Health) -> None:
+        if not (link := self._link):
+            return
+        offered, shown = link.offered - self._counted[0], link.shown - self._counted[1]
+        self._counted = link.offered, link.shown
+        if link.failure or link.shown_ns is None:
+            health.warnings.append(link.failure or "Gazebo is not ready yet")
+            return
+        health.values["gazebo_time"] = link.shown_ns / 1e9
+        if shown + 1 < _SLOW * offered:
+            health.warnings.append(f"Gazebo is slow: it shows {shown} of {offered} steps")
+            if not self._was_slow:
+                log.warning("Gazebo is slow, so it skips steps; the physics does not wait for it")
+            self._was_slow = True
+
+    def _start(self) -> None:
+        scratch = tempfile.TemporaryDirectory(prefix="lotusim_xdyn-gazebo-")
+        atexit.register(scratch.cleanup)
+        self._folder = Path(scratch.name)
+        for name in self._uris.keys() - {craft.name for craft in self.host.crafts.values()}:
+            log.warning("gazebo.models names '%s', but there is no such body yet", name)
+        window = self._mode == "window"
+        if window and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+            log.warning("there is no display, so Gazebo runs without its window")
+            window = False
+        file = None if self._mode == "attach" else self._world_file()
+        with blaming("gazebo.world"):
+            self._link = Link(sdf.world_name(file) if file else self._world, file, window)
+        atexit.register(self._link.close)  # `end` comes before a reset too
+        self._surface = Surface(self._folder)
+
+    def _world_file(self) -> Path:
+        if self._world:
+            return Path(self._world).expanduser().resolve()
+        first = next(iter(self.host.crafts.values()), None)
+        followed = (first.name, max(look_of(first.body.assembly).box)) if first else ("", 0.0)
+        sdf.write_sea_world(self._folder / "sea.sdf", *followed)
+        return self._folder / "sea.sdf"
+
+    def _model(self, craft: Craft) -> str:
+        if craft.name in self._uris:
+            return sdf.named_model(craft.name, self._uris[craft.name])
+        look = look_of(craft.body.assembly)
+        shape = self._hull(craft, look.mesh) if look.mesh else sdf.box_shape(look.box)
+        return sdf.hull_model(craft.name, shape, look.pose)
+
+    def _hull(self, craft: Craft, address: str) -> Element:
+        """A copy, since Gazebo needs the normals that the engine ignores, and reads fewer STLs."""
+        if address not in self._meshes and (mesh := craft.body.assembly.setup.mesh):
+            self._meshes[address] = self._folder / f"hull{len(self._meshes)}.stl"
+            stl.write(self._meshes[address], mesh.content)
+        return sdf.mesh_shape(self._meshes[address])
+
+    def _sea_model(self) -> dict[str, str]:
+        try:
+            return {_SEA: self._surface.model(_SEA, self.sim.sea)} if self.sim.sea.exists else {}
+        except SimulatorError as error:  # a remote sea need not give its components
+            log.warning("Gazebo cannot draw the sea: %s", error)
+            return {}
+
+
+def _model_uris(text: str) -> dict[str, str]:
+    uris = {}
+    for entry in filter(str.strip, text.split(",")):
+        body, equals, model = map(str.strip, entry.partition("="))
+        require(body and equals, f"'{entry}' is not BODY=MODEL")
+        uris[ros_name(body)] = sdf.model_uri(model)
+    return uris
