@@ -161,8 +161,8 @@ def test_mounted_sensors_see_the_engines_sea_at_the_engines_time(tmp_path):
                 abs(up + twin.sea.elevation(north, east, t + steps * twin.dt))
                 for steps in (-1, 0, 1)
             )
-            # The mesh is flat between its vertices, and a lidar takes each ray's nearest pixel.
-            assert now.max() < 0.025
+            # The mesh is flat across cells of 0.5 m, and a lidar's ray takes a pixel of 4 cm.
+            assert now.max() < (0.02 if topic == "/depth" else 0.04)
             if topic == "/depth":
                 assert 2 * now.mean() < min(early.mean(), late.mean())
 
