@@ -10,7 +10,6 @@ import numpy as np
 
 from lotusim_xdyn.environment.models import Constants
 from lotusim_xdyn.forces.friction import friction_coefficient
-from lotusim_xdyn.hull.database import to_point
 from lotusim_xdyn.hull.remesh import area_vectors
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.studies.hull_meshes import Afloat, Panels
@@ -29,9 +28,6 @@ class Damping(NamedTuple):
     linear: Array
     quadratic: Array
     lift: Array
-
-    def linear_at_origin(self) -> Array:
-        return to_point(self.point).T @ np.diag(self.linear) @ to_point(self.point)
 
 
 class Drive(NamedTuple):

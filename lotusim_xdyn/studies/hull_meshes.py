@@ -9,7 +9,7 @@ import numpy as np
 
 from lotusim_xdyn.errors import InputError, require
 from lotusim_xdyn.hull.mesh import Mesh
-from lotusim_xdyn.hull.remesh import Skin, area_vectors, skin
+from lotusim_xdyn.hull.remesh import Mask, Skin, area_vectors, skin
 from lotusim_xdyn.numerics.rotations import SAME_FRAME
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
 from lotusim_xdyn.parameters import Array
@@ -106,6 +106,7 @@ def panels(afloat: Afloat, count: int) -> Panels:
     depths *= 2 * draught / (depths[-1] + depths[-2])
     quads = _cut(afloat, [x, y, depths])
     quads = quads[np.linalg.norm(area_vectors(quads), axis=1) > 1e-3 * spacing.min() ** 2]
+    quads = quads[~_back_to_back(quads, afloat.symmetric, 0.02 * spacing.min())]
     on_top = quads[:, :, 2].max(axis=1) == 0
     return Panels(quads[~on_top], quads[on_top], afloat.symmetric, spacing)
 
@@ -241,6 +242,14 @@ def _planes(afloat: Afloat, spacing: Array) -> list[Array]:
 def _cut(afloat: Afloat, planes: list[Array]) -> Array:
     quads = skin(afloat.solid, planes).quads
     return quads[quads[:, :, 1].any(axis=1)] if afloat.symmetric else quads
+
+
+def _back_to_back(quads: Array, mirrored: bool, gap: float) -> Mask:
+    """The two faces of a sheet with no thickness, which the panel method cannot tell apart."""
+    from scipy.spatial import KDTree
+
+    centres = (_both_sides(quads) if mirrored else quads).mean(axis=1)
+    return KDTree(centres).query(centres[: len(quads)], k=2)[0][:, 1] < gap
 
 
 def _both_sides(polygons: Array) -> Array:

@@ -74,7 +74,8 @@ def build(design: Design, omega: Array, show: Callable[[float], None]) -> Built:
     damping = estimates.damping(afloat, design.panels, rho, design.top_speed, critical)
     to_centre = to_point([0, 0, afloat.centre_z])
     rigid_body = to_centre.T @ np.diag(design.inertia) @ to_centre
-    viscous = damping.linear_at_origin()
+    # Only rotations: in long waves the hull goes with the water, and its drag takes no energy.
+    viscous = np.diag(damping.linear * [0, 0, 0, 1, 1, 0])
     dataset = panel_method.with_motion(dataset, rigid_body, design.stiffness, viscous)
     return Built(design, mesh, dataset, damping)
 
