@@ -11,6 +11,7 @@ from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.errors import InputError, require
 from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.database_keys import WaveTableModel
+from lotusim_xdyn.forces.froude_krylov import NonLinearFroudeKrylov
 from lotusim_xdyn.forces.incident_waves import IncidentWaves, felt_trains, incident_waves, joined
 from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
 from lotusim_xdyn.forces.setup import Setup
@@ -18,6 +19,7 @@ from lotusim_xdyn.forces.slow_pose import SLOW_POSE_WORDS, SlowPose
 from lotusim_xdyn.forces.wave_drift import Drift, drift
 from lotusim_xdyn.forces.wave_response import WaveResponse, response
 from lotusim_xdyn.hull.database import DOFS, Database, WaveTable
+from lotusim_xdyn.hull.drift_share import remaining_drift
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.notices import Notice
 from lotusim_xdyn.numerics.vectors import NO_WRENCH, Vec3, Wrench, toward, wrench_in
@@ -64,6 +66,11 @@ class WaveLoadsModel(WaveTableModel):
     )  # fmt: skip
     slow: Literal["newman", "spectral", "none"] = key("slow drift", default="newman")
     damped: bool = key("drift damping", default=True)
+    remainder: bool = key(
+        "drift remainder", "",
+        "Leave out the mean drift that a mesh, `diffraction` and radiation give as the body moves",
+        default=False,
+    )  # fmt: skip
     smoothing: float | None = key(
         "smoothing", "s",
         "Time constant of the position and heading that meet the waves; by default 16.5 with RAOs "
@@ -98,6 +105,8 @@ class WaveLoadsModel(WaveTableModel):
                         f"'{other.kind}' gives first-order wave loads too; remove it, or keep only "
                         "the drift here with 'excitation: []'"
                     )
+        if not self.remainder and any(isinstance(o, NonLinearFroudeKrylov) for o in others):
+            setup.warn("the moving mesh feels much of the drift too; set 'drift remainder: true'")
 
     def build(self, setup: Setup) -> Force:
         database = self.tables(setup.constants.rho)
@@ -109,6 +118,8 @@ class WaveLoadsModel(WaveTableModel):
             self.all_round(database.need(content), setup) if axes else None
             for content, axes in (("excitation", excited), ("motion", moved), ("drift", drifting))
         ]
+        if self.remainder and drifting:
+            mean = remaining_drift(database, self.mirror)
         smoothing = self.smoothing
         if smoothing is None:
             # Loads taken at the oscillating position would hold a share of the drift already.

@@ -84,12 +84,17 @@ def _lines_near(flat: Array, marks: Planes) -> Iterator[tuple[Indices, Indices]]
     """Each triangle with each line through its bounding box, a batch at a time."""
     low, high = flat.min(axis=1), flat.max(axis=1)
     first = np.column_stack([np.searchsorted(marks[i], low[:, i]) for i in (0, 1)])
-    sides = np.column_stack([np.searchsorted(marks[i], high[:, i], "right") for i in (0, 1)]) - first
+    sides = (
+        np.column_stack([np.searchsorted(marks[i], high[:, i], "right") for i in (0, 1)]) - first
+    )
     starts = np.r_[0, np.cumsum(sides.prod(axis=1))]
     for start in range(0, starts[-1], _TRIALS_AT_ONCE):
         trial = np.arange(start, min(start + _TRIALS_AT_ONCE, starts[-1]))
         facet = np.searchsorted(starts, trial, "right") - 1
-        yield facet, first[facet] + np.column_stack(np.divmod(trial - starts[facet], sides[facet, 1]))
+        yield (
+            facet,
+            first[facet] + np.column_stack(np.divmod(trial - starts[facet], sides[facet, 1])),
+        )
 
 
 def _dry_nodes(hits: list[_Hits], planes: Planes) -> Mask:
@@ -139,8 +144,8 @@ def _crossings(
 def _corners(cells: Indices, points: Array, normals: Array, found: Mask, planes: Planes) -> Array:
     """In each cell, the point nearest to its crossings' tangent planes: creases stay sharp."""
     shape = [len(marks) for marks in planes]
-    codes = np.ravel_multi_index(tuple(cells.reshape(-1, 3).T), shape)
-    codes, which = np.unique(codes, return_inverse=True)
+    numbers = np.ravel_multi_index(tuple(cells.reshape(-1, 3).T), shape)
+    codes, which = np.unique(numbers, return_inverse=True)
     index = np.unravel_index(codes, shape)
     low = np.column_stack([planes[i][index[i]] for i in range(3)])
     size = np.column_stack([planes[i][index[i] + 1] for i in range(3)]) - low

@@ -18,6 +18,7 @@ _FORM_FACTOR = 1.15
 _WAVE_MAKING = 0.06  # C_R·(L/∇^⅓)², as for common displacement hulls near Fn = 0.3
 _BOW_DRAG, _STERN_DRAG, _CROSS_DRAG = 0.7, 0.15, 1.0  # of a face square to the flow
 _OF_CRITICAL = np.array([0, 0, 0.02, 0.05, 0.02, 0])
+_RUDDER = 0.03  # of length times draught
 _CREEP = 0.03  # of the top speed: below it, drag is linear, so that the boat comes to rest
 
 
@@ -31,13 +32,14 @@ class Damping(NamedTuple):
 
 
 class Drive(NamedTuple):
-    """Each of two thrusters."""
+    """Each of two thrusters, and a rudder between them: a slender hull needs it to turn."""
 
     place: Array  # of the starboard one
     diameter: float
     rpm: float
     bollard_thrust: float
     pitch: float
+    rudder_area: float
 
 
 class Windage(NamedTuple):
@@ -79,12 +81,15 @@ def drive(afloat: Afloat, panels: Panels, drag: Damping, speed: float) -> Drive:
     found, quads = afloat.particulars, panels.whole()
     centres, bottoms = quads.mean(axis=1), abs(area_vectors(quads)[:, 2])
     apart = max(np.average(abs(centres[:, 1]), weights=bottoms), 0.3 * found.waterline_beam)
-    depth = max(min(0.7 * found.draught, 0.05 * found.waterline_length), found.waterline_length / 30)
+    depth = max(
+        min(0.7 * found.draught, 0.05 * found.waterline_length), found.waterline_length / 30
+    )
     place = np.array([0.95 * quads[:, :, 0].min(), apart, depth])
     diameter = 0.9 * depth
     rpm = float(f"{60 * 2 * speed / diameter:.2g}")
     resistance = drag.linear[0] * speed + drag.quadratic[0] * speed**2
-    return Drive(place, diameter, rpm, resistance, 60 * 2 * speed / rpm)
+    rudder_area = _RUDDER * found.waterline_length * found.draught
+    return Drive(place, diameter, rpm, resistance, 60 * 2 * speed / rpm, rudder_area)
 
 
 def windage(afloat: Afloat) -> Windage:

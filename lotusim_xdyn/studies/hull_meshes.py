@@ -75,7 +75,7 @@ def set_afloat(export: Mesh, loading: Loading) -> Afloat:
     scale = UNITS[unit]
     solid = Mesh(solid.vertices * scale, solid.facets)
     centre = _centre_of_gravity(solid, loading, axes * scale, middle * scale)
-    symmetric = _is_symmetric(solid) and abs(centre.y) < 1e-3 * np.ptp(solid.vertices[:, 1])
+    symmetric = _is_symmetric(solid) and abs(centre.y) < 1e-3 * float(np.ptp(solid.vertices[:, 1]))
     position = _equilibrium(solid, loading, centre._replace(y=0.0) if symmetric else centre)
     if symmetric:
         centre, position = centre._replace(y=0.0), position._replace(heel=0.0)
@@ -113,7 +113,7 @@ def panels(afloat: Afloat, count: int) -> Panels:
 
 def light_mesh(afloat: Afloat, loading: Loading) -> Mesh:
     """The whole hull in few facets, stretched to keep its volume and its metacentres."""
-    for count in _LIGHT_PANELS * 2 ** np.arange(5):
+    for count in (_LIGHT_PANELS * 2**i for i in range(5)):
         quads = _cut(afloat, _planes(afloat, _spacing(afloat, count)))
         mesh = Skin(quads, np.zeros(0, bool)).mesh()
         if afloat.symmetric:
@@ -135,7 +135,9 @@ def _outside(mesh: Mesh) -> Skin:
     sizes = np.ptp(mesh.vertices, axis=0)
     require(sizes.min() > 1e-6 * sizes.max(), "it is flat, so it displaces no water")
     steps = [np.arange(count) - count // 2 for count in _FINE_GRID]
-    outside = skin(mesh, [step * size / (len(step) - 2) for step, size in zip(steps, sizes, strict=True)])
+    outside = skin(
+        mesh, [step * size / (len(step) - 2) for step, size in zip(steps, sizes, strict=True)]
+    )
     require(
         outside.guessed.sum() < 0.75 * len(outside.guessed),
         "it holds no water out: it is open at the bottom or at an end, or upside down (see --up)",

@@ -123,7 +123,9 @@ def _row(values: Array, digits: int = 3) -> str:
 
 def _word(text: str) -> str:
     """Quoted, unless YAML would take it for that text anyway."""
-    return text if re.fullmatch(r"[A-Za-z][\w.]{4,}", text) and text != "false" else json.dumps(text)
+    return (
+        text if re.fullmatch(r"[A-Za-z][\w.]{4,}", text) and text != "false" else json.dumps(text)
+    )
 
 
 def _text(built: Built, vessel: Path, source: str) -> str:
@@ -138,7 +140,7 @@ def _text(built: Built, vessel: Path, source: str) -> str:
 # Made by `lotusim-xdyn hydro` from {_word(source)}. Replace the estimates with what you measure.
 # Waterline {n(found.waterline_length)} m by {n(found.waterline_beam)} m, draught \
 {n(found.draught)} m, GM {n(found.gm)} m; {design.top_speed:g} m/s at {n(drive.rpm)} rpm.
-# Axes: forward, starboard, down, and level at rest. The origin is on the waterline, over or under G.
+# Axes: forward, starboard and down, level at rest, from the waterline straight over or under G.
 environmental constants: {{rho: {loading.rho:g} kg/m^3}}
 environment models:
   - model: no waves{seabed}
@@ -162,6 +164,7 @@ bodies:
         name: drift
         database: {database}
         excitation: []
+        drift remainder: true  # the models above give the rest
         slow drift: none
         drift damping: false
         smoothing: 0 s
@@ -194,5 +197,12 @@ bodies:
         name: starboard
         pose: {{x: {n(x)} m, y: {n(y)} m, z: {n(z)} m}}
       - {{model: thrust allocation, name: wrench, axes: [surge, yaw]}}
+      - model: fin  # estimate
+        name: rudder
+        pose: {{x: {n(x)} m, z: {n(z)} m}}
+        area: {n(drive.rudder_area, 2)} m^2
+        height: {n(drive.diameter, 2)} m
+        lift slope: 2.7
+        response: {{rudder_angle: {{min: -35 deg, max: 35 deg}}}}
     sensors: [{{model: imu}}, {{model: magnetometer}}, {{model: gnss}}]
 """

@@ -100,14 +100,20 @@ def _kochin(results: list[Any]) -> Any:
 
     Capytaine has it only from sources.
     """
-    mesh, k, depth = results[0].body.mesh_including_lid, results[0].wavenumber, results[0].water_depth
+    mesh, k, depth = (
+        results[0].body.mesh_including_lid,
+        results[0].wavenumber,
+        results[0].water_depth,
+    )
     centres, normals = mesh.faces_centers, mesh.faces_normals
     toward = np.array([np.cos(_BEARINGS), np.sin(_BEARINGS)])
     direct, reflected = np.exp(k * centres[:, 2:]), np.exp(-k * (centres[:, 2:] + 2 * depth))
     flat = np.exp(-1j * k * centres[:, :2] @ toward) * mesh.faces_areas[:, None]
     flat /= 4 * math.pi * (1 + math.exp(-2 * k * depth))
     wave = flat * (direct + reflected)
-    slope = k * (flat * (direct - reflected) * normals[:, 2:] - 1j * wave * (normals[:, :2] @ toward))
+    slope = k * (
+        flat * (direct - reflected) * normals[:, 2:] - 1j * wave * (normals[:, :2] @ toward)
+    )
     fluxes = np.array([result.problem.boundary_condition for result in results])
     return fluxes @ wave - np.array([result.potential for result in results]) @ slope
 

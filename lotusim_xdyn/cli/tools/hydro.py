@@ -81,7 +81,8 @@ def run(options: argparse.Namespace) -> None:
     own_hull.write(built, vessel, options.hull.name)
     print(f"\nWrote {', '.join(map(str, own_hull.files_of(vessel)))}. To run it:")
     print(f"  lotusim-xdyn node --ros-args -p {shlex.quote(f'vessel:={vessel}')}")
-    print(f"It takes /{own_hull.body_name(vessel)}/cmd/port/rpm and starboard/rpm.")
+    topics = f"/{own_hull.body_name(vessel)}/cmd"
+    print(f"It takes {topics}/port/rpm, {topics}/starboard/rpm and {topics}/rudder/rudder_angle.")
 
 
 def _finite(text: str) -> float:
@@ -111,7 +112,9 @@ def _loading(options: argparse.Namespace) -> "Loading":
         try:
             angle = math.radians(_finite(name))
         except argparse.ArgumentTypeError:
-            raise InputError(f"--bow is one of {', '.join(_AXES)} or an angle, not {name}") from None
+            raise InputError(
+                f"--bow is one of {', '.join(_AXES)} or an angle, not {name}"
+            ) from None
         require(not up[0], "with x up, give --bow as an axis")
         bow = axes["x"] * math.cos(angle) + np.cross(up, axes["x"]) * math.sin(angle)
     require(not bow @ up, f"the bow and --up are both along {options.up[-1]}; give another --bow")
