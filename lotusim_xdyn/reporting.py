@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from lotusim_xdyn.errors import SimulatorError
 
 INTERRUPTED = 130
+_FOR_ROS = "source ROS 2 and a workspace in which rosdep and colcon have installed lotusim_xdyn"
 
 
 @contextmanager
@@ -38,7 +39,9 @@ def reporting(program: str, debug: bool = False) -> Iterator[None]:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"{program}: error: {place}{error.strerror or error}")
     except ModuleNotFoundError as error:
+        is_ros = (error.name or "").endswith(("rclpy", "_msgs", "_interfaces", ".msg", ".srv"))
+        remedy = _FOR_ROS if is_ros else "install the package's dependencies with pip"
         sys.exit(
             f"{program}: error: {sys.executable} lacks the module '{error.name}'; start this "
-            "command with './run exec', or install the package's dependencies with pip"
+            f"command with './run exec', or {remedy}"
         )
