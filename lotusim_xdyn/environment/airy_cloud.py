@@ -111,7 +111,8 @@ def _merge(
 ) -> None:
     """For a batch of pairs, the amplitudes and then the phases of their sums at (x, y)."""
     start = np.uint64(first)  # unsigned, or the check for negative indices would prevent SIMD
-    for i in range(np.uint64(min(BATCH, len(forth.amplitude) - first))):
+    for pair in range(np.uint64(min(BATCH, len(forth.amplitude) - first))):
+        i = np.uint64(pair)  # as Python under NumPy 1, an int plus a uint64 would be a float
         n: Any = start + i
         ahead, behind = _reduced(forth.turns(n, x, y, t)), _reduced(-back.turns(n, x, y, t))
         a, b = np.float32(forth.amplitude[n]), np.float32(back.amplitude[n])
