@@ -38,11 +38,11 @@ class _Messages:
         try:
             connecting = client.connect(url, open_timeout=TIMEOUT, **options)
             self._connection = self._stack.enter_context(connecting)
+            # The library's `send` has no timeout of its own.
+            limit = struct.pack("ll", TIMEOUT, 0)
+            self._connection.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, limit)
         except self._failures as error:
             raise SimulatorError(f"cannot connect to {url}: {error}") from None
-        # The library's `send` has no timeout of its own.
-        limit = struct.pack("ll", TIMEOUT, 0)
-        self._connection.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, limit)
         threading.Thread(target=self._ignore_answers, daemon=True).start()
 
     def write(self, lines: bytes) -> None:
