@@ -1,4 +1,9 @@
+import logging
+
 from hypothesis import HealthCheck, settings
+
+# On a cold cache, "compiling" would fail whichever test of a silent log came first.
+logging.getLogger("lotusim_xdyn.numerics.native").disabled = True
 
 # Seeded and quick. The first example may wait for the compiler, so there is no deadline.
 settings.register_profile(

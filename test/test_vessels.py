@@ -59,7 +59,7 @@ def test_starts_at_rest_level_and_without_a_warning(name, caplog):
     start = body.state
     sim.run(20)
     assert body.state == pytest.approx(start, abs=1e-4)
-    assert not [record for record in caplog.records if "compiling" not in record.message]
+    assert not caplog.records
     assert body.sensors
 
 
