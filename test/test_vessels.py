@@ -331,6 +331,16 @@ def test_resistance_of_the_mmg_hull_never_drives():
     assert forces[0] == pytest.approx(1)
 
 
+def test_mmg_hull_resists_a_turn_on_the_spot_without_a_kick():
+    _, body = launch("kvlcc2")
+    moments = []
+    for u in (0.0, 1e-9, 1e-3, 0.05):
+        body.state = body.state.replace(u=u, r=0.1)
+        moments.append(body.wrenches["hull"].moment.z)
+    assert moments == pytest.approx([moments[0]] * 4, rel=0.01)
+    assert moments[0] < 0
+
+
 def test_kvlcc2_rolls_with_the_measured_period(tanker):
     assert decay(tanker, "roll").period == pytest.approx(20.9 / math.sqrt(45.7), rel=0.03)
 

@@ -22,6 +22,7 @@ _LATERAL_TERMS = (
     "v", "r", "vvv", "rvv", "vrr", "rrr", "phi", "phivv", "vphiphi", "phirr", "rphiphi"
 )  # fmt: skip
 _ABEAM = 0.5  # u/U; under it the resistance fades, to change sign with u
+_TIGHTEST = 10.0  # r′; unbounded, U²·r′³ would be infinite each time a yawing hull comes to rest
 
 
 def _derivative(name: str) -> Any:
@@ -149,6 +150,7 @@ class MmgHull(NamedTuple):
     def wrench(self, body: Body) -> Wrench:
         u, v, speed = midship_velocity(body, self.midship)
         p, r, phi = body.angular_velocity.x, body.angular_velocity.z, heel(body)
+        speed = max(speed, abs(r) * self.length / _TIGHTEST)
         x = y = n = 0.0
         if speed > 0:
             scale = self.half_rho_area * speed**2

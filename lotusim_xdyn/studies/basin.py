@@ -11,13 +11,11 @@ from lotusim_xdyn.engine.constraints import BlockedInYaml, BlockedStates
 from lotusim_xdyn.engine.engine import Snapshot
 from lotusim_xdyn.engine.scenario import Scenario
 from lotusim_xdyn.errors import InputError, require
-from lotusim_xdyn.forces.basic_buoyancy import BasicBuoyancy
 from lotusim_xdyn.forces.filters import Coordinate
 from lotusim_xdyn.formats.scenario import Source, load_scenario
-from lotusim_xdyn.numerics.notices import Notices
 from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.simulation import Simulation
-from lotusim_xdyn.studies.captive import Captive, alone, vessel_named
+from lotusim_xdyn.studies.captive import Captive, alone, dives, vessel_named
 from lotusim_xdyn.studies.helm import Helm
 from lotusim_xdyn.studies.linear_model import LinearModel
 
@@ -45,8 +43,8 @@ class Basin:
             require(value is None or 0 < value < math.inf, f"{name} must be positive, not {value}")
         self.scenario = source if isinstance(source, Scenario) else load_scenario(source)
         self.vessel = vessel_named(self.scenario, body)
-        self._rpm, self._notices = rpm, Notices()
-        self.captive = Captive(self.scenario, self.vessel, self._notices)
+        self._rpm = rpm
+        self.captive = Captive(self.scenario, self.vessel)
         self.rest = self.captive.rest()
         self.linear = LinearModel.about(self.captive, self.rest.state)
         self.length = length or self._length()
@@ -55,7 +53,7 @@ class Basin:
 
     @cached_property
     def sim(self) -> Simulation:
-        return alone(self.scenario, self.vessel, self.dt, self._notices)
+        return alone(self.scenario, self.vessel, self.dt)
 
     @cached_property
     def helm(self) -> Helm:
@@ -66,8 +64,7 @@ class Basin:
     def held_level(self) -> bool:
         """An underwater vehicle manoeuvres level and at one depth, as its autopilot would hold it.
         So does a body that nothing holds up."""
-        dives = any(isinstance(model, BasicBuoyancy) for model in self.vessel.forces)
-        return dives or not self.rest.balanced
+        return dives(self.vessel) or not self.rest.balanced
 
     @property
     def cruising(self) -> State:

@@ -13,11 +13,12 @@ from lotusim_xdyn.environment.environment import Environment
 from lotusim_xdyn.environment.models import SeaModel
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.environment.seabed import Flat
-from lotusim_xdyn.errors import hint, require
+from lotusim_xdyn.errors import ModelError, hint, require
+from lotusim_xdyn.forces.basic_buoyancy import BasicBuoyancy
 from lotusim_xdyn.forces.model import ActuatorModel
 from lotusim_xdyn.forces.simple_controllers import HeadingController, StationKeepingController
 from lotusim_xdyn.hull.database import DOFS
-from lotusim_xdyn.numerics.notices import Notices
+from lotusim_xdyn.numerics.notices import Notice, Notices
 from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.simulation import Simulation
@@ -37,7 +38,13 @@ def vessel_named(scenario: Scenario, name: str | None) -> Vessel:
     return vessels[name]
 
 
-def alone(scenario: Scenario, vessel: Vessel, dt: float, notices: Notices) -> Simulation:
+def dives(vessel: Vessel) -> bool:
+    return any(isinstance(model, BasicBuoyancy) for model in vessel.forces)
+
+
+def alone(
+    scenario: Scenario, vessel: Vessel, dt: float, notices: Notices | None = None
+) -> Simulation:
     """With no waves, wind, current, autopilot, forced state or sensor, and its shafts stopped.
 
     Its other commands stay as the file has them at the start, and the water keeps its depth.
@@ -63,20 +70,27 @@ class Rest(NamedTuple):
     """Where a body settles from upright, heading north."""
 
     state: State
-    balanced: bool  # if not, it sinks or rises, and `state` is at the depth of the file's start
+    balanced: bool  # if not, it sinks or rises, and `state` is at about the file's depth
     net_weight: float  # N, down
+
+
+class _Muted(Notices):
+    """A captive body is put in states that no run would reach."""
+
+    def __getitem__(self, text: str) -> Notice:
+        return super().__getitem__(text)._replace(given=np.ones(1))
 
 
 class Captive:
     """Its actuators have no lag here, and it has no past, so radiation memory gives no load."""
 
-    def __init__(self, scenario: Scenario, vessel: Vessel, notices: Notices) -> None:
+    def __init__(self, scenario: Scenario, vessel: Vessel) -> None:
         prompt = [
             replace(model, response={}) if isinstance(model, ActuatorModel) else model
             for model in vessel.forces
         ]
         vessel = replace(vessel, external=tuple(prompt), controlled=())
-        self.sim = alone(scenario, vessel, 0.1, notices)
+        self.sim = alone(scenario, vessel, 0.1, _Muted())
         self.body = self.sim.bodies[vessel.name]
         self.inertia = self.body.assembly.setup.inertia
         self.weight = self.inertia.mass * (scenario.constants.g or 1.0)
@@ -85,11 +99,19 @@ class Captive:
     def loads(self, state: State) -> Array:
         """The total wrench, in body axes about the origin."""
         self.body.place(state)
-        return np.ravel(self.body.wrench)
+        total = np.ravel(self.body.wrench)
+        if not np.isfinite(total).all():
+            name = next(n for n, w in self.body.wrenches.items() if not np.isfinite(w).all())
+            raise ModelError(
+                f"'{name}' is not finite at z = {state.z:.3g} m, u = {state.u:.3g} m/s"
+            )
+        return total
 
     def rest(self) -> Rest:
         start = State(z=self.body.vessel.initial_state.z)
         balanced = bool(abs(self._pushes(self.afloat(start))[0]) < _BALANCED)
+        if not balanced and dives(self.body.vessel):  # at the surface, its buoyancy may jump
+            start = State(z=max(start.z, self.sim.sea.level + 4 * self.gyradius))
         settled = self.afloat if balanced else lambda state: state
         state = settled(start)
         for _ in range(20):  # heel and trim are only weakly coupled
@@ -105,6 +127,11 @@ class Captive:
         z = _settle(lambda z: self._pushes(state._replace(z=z))[0], state.z, 1e-3 * self.gyradius,
                     reach, reach)  # fmt: skip
         return state._replace(z=z)
+
+    def arms(self, state: State) -> tuple[float, float]:
+        """The moments against heel and trim, over the weight."""
+        _, heeling, trimming = (self._pushes(state) * -self.gyradius).tolist()
+        return heeling, trimming
 
     def _swung(self, state: State, angle: str, settled: Callable[[State], State]) -> State:
         axis = 1 + ("phi", "theta").index(angle)
@@ -125,7 +152,7 @@ class Captive:
 
     def _pushes(self, state: State) -> Array:
         """Towards more depth, heel and trim, as shares of the weight and its moment."""
-        self.body.place(state)
+        self.loads(state)
         rotation = state.attitude.rotation()
         force, moment = self.body.wrench.about(self.inertia.centre)
         turning = moment.x / self.gyradius, (rotation @ moment).y / self.gyradius

@@ -19,9 +19,11 @@ Complex = NDArray[np.complex128]
 COORDINATES = {
     "surge": "x", "sway": "y", "heave": "z", "roll": "phi", "pitch": "theta", "yaw": "psi"
 }  # fmt: skip
+FREQUENCIES = 20  # of RAOs, by default
 _CYCLES = 8  # of a decay
 _DIED_DOWN = 0.03  # of the first swing
-_STEEPNESS = 0.002  # k·a; low enough for a linear response
+_STEEPNESS = 3e-4  # k·a; low enough for a linear response, and for next to no drift
+_OFF_COURSE = math.radians(2)
 _BLOCK = 6  # wave periods in the ramp, and in each fit
 _SETTLED = 0.005  # the change between two fits, as a share of the wave's height or slope
 
@@ -50,6 +52,11 @@ class Raos:
     wavenumber: Array
     response: Complex  # H, (omega, 6), in m/m and rad/m
     settled: NDArray[np.bool_]  # False where the motion had not become periodic
+
+    @property
+    def gains(self) -> Array:
+        """|H|, with the angles over the wave's slope, so that 1 follows the surface."""
+        return abs(self.response) / self.wavenumber[:, None] ** np.repeat([0, 1], 3)
 
 
 def decay(basin: Basin, axis: str, offset: float | None = None) -> Decay:
@@ -96,7 +103,7 @@ def raos(
     depth = water_depth(basin)
     if omega is None:
         size = max(basin.length, 2 * (basin.rest.state.z - basin.sim.sea.level))
-        omega = angular_frequency(math.tau / np.geomspace(20, 0.5, 20) / size, depth)
+        omega = angular_frequency(math.tau / np.geomspace(20, 0.5, FREQUENCIES) / size, depth)
     omega = np.array(omega, float)
     require(np.all((omega > 0) & (omega < math.inf)), "a wave's frequency must be positive")
     k, runs = wavenumber(omega, depth), []
@@ -129,8 +136,10 @@ def _response(basin: Basin, wave: Rays, speed: float) -> tuple[Complex, bool]:
     names = ["t", *(f"{name}({basin.vessel.name})" for name in COORDINATES.values())]
     sim.run(block, "t")
     unit, response = np.repeat([1, k], 3), np.full(6, np.inf, complex)
-    for _ in range(15):
+    for fits in range(15):
         t, *motions = sim.run(block, names).values()
+        if fits and abs(motions[5].mean()) > _OFF_COURSE:
+            break
         motions[3:] = np.unwrap(motions[3:])
         north, east = (np.polyval(np.polyfit(t - t[0], m, 1), t - t[0]) for m in motions[:2])
         rise = sim.sea.level - sim.sea.elevation(north, east, t)

@@ -1,0 +1,54 @@
+"""Report how a vessel floats and moves, and what is suspicious about it.
+
+Each body is taken alone, in calm water. The exit code is 1 if one of them cannot run.
+"""
+
+import argparse
+import math
+from pathlib import Path
+
+from lotusim_xdyn.cli import flags
+from lotusim_xdyn.cli.progress import progress_bar
+from lotusim_xdyn.errors import require
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_scenario_flags(parser)
+    parser.add_argument("--body", metavar="NAME", help="instead of all, of which copies count once")
+    parser.add_argument("--rpm", type=float, help="full ahead, in revolutions per minute")
+    parser.add_argument("--json", action="store_true", help="print JSON, in SI, instead of text")
+    parser.add_argument("-o", "--html", type=Path, metavar="FILE", help="write a page with plots")
+
+
+def run(options: argparse.Namespace) -> int:
+    from lotusim_xdyn.formats.destinations import check_destination
+    from lotusim_xdyn.formats.report import page, to_json
+    from lotusim_xdyn.formats.scenario import load_scenario
+    from lotusim_xdyn.studies.captive import vessel_named
+    from lotusim_xdyn.studies.check import check, warnings_into
+    from lotusim_xdyn.studies.check_report import report, summary
+
+    rpm = options.rpm
+    require(rpm is None or 0 < rpm < math.inf, f"--rpm must be positive, not {rpm}")
+    warnings: list[str] = []
+    with warnings_into(warnings):
+        scenario = load_scenario(options.files, options.assets_path)
+    if options.html:
+        check_destination(options.html, scenario.input_files())
+    vessels = {vessel_named(scenario, options.body).mass: vessel_named(scenario, options.body)}
+    for vessel in () if options.body else scenario.bodies:
+        vessels.setdefault(vessel.mass, vessel)  # copies share their file's entries
+    checks = []
+    with progress_bar(len(vessels), "bodies") as show:
+        for vessel in vessels.values():
+            checks.append(check(scenario, vessel, rpm))
+            show(len(checks))
+    checks[0].findings[:0] = warnings
+    if options.html:
+        options.html.write_text(page([report(one, with_picture=True) for one in checks]), "utf-8")
+    if options.json:
+        first, *others = map(summary, checks)
+        print(to_json(first | {"other_bodies": others}))
+    else:
+        print("\n".join(report(one).text() for one in checks), end="")
+    return 0 if all(one.runs for one in checks) else 1

@@ -1,0 +1,63 @@
+"""Run the standard trials: speed, turning circle, zig-zag, crash stop, decay and RAOs.
+
+The body is taken alone, in calm water or regular waves. Trials that it cannot do are left out.
+"""
+
+import argparse
+import math
+from pathlib import Path
+
+from lotusim_xdyn.cli import flags
+from lotusim_xdyn.cli.progress import progress_bar
+from lotusim_xdyn.errors import hint, require
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    flags.add_scenario_flags(parser)
+    add = parser.add_argument
+    add("--body", metavar="NAME", help="instead of the first")
+    add("--only", metavar="NAMES", help="some of speed,turning,zigzag,stop,decay,rao")
+    add("--rpm", type=float, help="full ahead, in revolutions per minute")
+    add("--length", type=float, metavar="METRES", help="L, the unit of distances")
+    add("--scale", type=float, default=1.0, help="for a model, the ship's length over its own")
+    add("--dt", type=float, metavar="SECONDS", help="time step; by default, one that suits it")
+    add(
+        "--waves-to-deg", type=float, action="append", metavar="DEG",
+        help="for RAOs, from the bow; it may be repeated. Default: 180, a head sea, and 90",
+    )  # fmt: skip
+    add("--speed", type=float, default=0.0, metavar="M/S", help="tow it at this speed for RAOs")
+    add("--json", action="store_true", help="print JSON, in SI, instead of text")
+    add("--plot", type=Path, metavar="FILE", help="draw them: .png, .svg or .pdf")
+    add("-o", "--html", type=Path, metavar="FILE", help="write a page with tables and plots")
+
+
+def run(options: argparse.Namespace) -> None:
+    from lotusim_xdyn.formats.destinations import check_destination
+    from lotusim_xdyn.formats.figures import check_picture
+    from lotusim_xdyn.formats.report import page, to_json
+    from lotusim_xdyn.formats.scenario import load_scenario
+    from lotusim_xdyn.studies.basin import Basin
+    from lotusim_xdyn.studies.trial_plots import picture
+    from lotusim_xdyn.studies.trial_report import report, summary
+    from lotusim_xdyn.studies.trials import HEAD_AND_BEAM, TRIALS, run_trials
+
+    only = options.only.lower().replace(",", " ").split() if options.only else TRIALS
+    for name in only:
+        require(name in TRIALS, f"there is no trial '{name}'; {hint(name, TRIALS)}")
+    scenario = load_scenario(options.files, options.assets_path)
+    if options.html:
+        check_destination(options.html, scenario.input_files())
+    if options.plot:
+        check_picture(options.plot, scenario.input_files())
+        require(options.plot != options.html, "--html and --plot name the same file")
+    basin = Basin(scenario, options.body, rpm=options.rpm, length=options.length, dt=options.dt)
+    waves_to = [*map(math.radians, options.waves_to_deg or ())] or HEAD_AND_BEAM
+    with progress_bar(len(TRIALS), "trials") as show:
+        trials = run_trials(basin, only, options.scale, waves_to, options.speed, show)
+    print(to_json(summary(trials)) if options.json else report(trials).text().rstrip())
+    if options.html:
+        options.html.write_text(page([report(trials, picture(trials))]), "utf-8")
+    if options.plot:
+        drawn = picture(trials, options.plot.suffix)
+        require(drawn, "no trial could be run, so there is nothing to draw")
+        options.plot.write_bytes(drawn)
