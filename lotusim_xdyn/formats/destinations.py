@@ -1,10 +1,12 @@
-"""Checks on a file that is about to be written, made before anything is truncated."""
+"""Writing a file so that a mistake or a full disk loses nothing."""
 
 import os
+import shutil
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from lotusim_xdyn.errors import require
+from lotusim_xdyn.errors import SimulatorError, require
 
 
 def check_destination(path: Path, inputs: Iterable[Path]) -> None:
@@ -19,3 +21,22 @@ def check_destination(path: Path, inputs: Iterable[Path]) -> None:
     for source in inputs if exists else ():
         same = source.is_file() and source.samefile(path)
         require(not same, f"{path} would overwrite the input {source}; choose another name")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """All or nothing: an earlier file stays until the new one is on the disk."""
+    real = Path(os.path.realpath(path))
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device
+            path.write_bytes(content)
+            return
+        with tempfile.TemporaryDirectory(dir=real.parent, prefix=".") as folder:
+            with Path(folder, "draft").open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if real.exists():
+                shutil.copymode(real, file.name)
+            os.replace(file.name, real)
+    except OSError as error:
+        raise SimulatorError(f"{path}: cannot be written: {error.strerror}") from None

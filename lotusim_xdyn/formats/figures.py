@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lotusim_xdyn.errors import require
-from lotusim_xdyn.formats.destinations import check_destination
+from lotusim_xdyn.formats.destinations import check_destination, write_whole
 from lotusim_xdyn.parameters import Array
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def rendered(figure: "Figure", suffix: str = ".png") -> bytes:
 
 def save(figure: "Figure", path: Path) -> None:
     check_picture(path)
-    path.write_bytes(rendered(figure, path.suffix))
+    write_whole(path, rendered(figure, path.suffix))
 
 
 def outline(*series: Array, bins: int = 2000) -> NDArray[np.int64]:

@@ -11,6 +11,7 @@ from lotusim_xdyn.errors import InputError, located, require
 from lotusim_xdyn.parameters import File
 
 MAX_FILE_BYTES = 512 * 2**20
+NOT_UTF8 = "is not UTF-8 text; save it as UTF-8"
 
 # For each type that a `File` can hold, the module of this package whose `read(path)` gives it.
 _READERS = {
@@ -44,7 +45,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
         return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError("is not UTF-8 text; save it as UTF-8", f"{path}:{line}") from None
+        raise InputError(NOT_UTF8, f"{path}:{line}") from None
 
 
 class Files:
@@ -60,6 +61,8 @@ class Files:
         def locate() -> Path:
             relative = name.replace("\\", "/")
             tried = list(dict.fromkeys(folder / relative for folder in self._folders(yaml)))
+            if name == yaml.name:  # a TMS vessel is its own database
+                tried = [self._working_folder / yaml]
             found = next(filter(os.path.isfile, tried), None)
             with located(where):
                 require(found, f"no such file; looked for {', '.join(map(str, tried))}")

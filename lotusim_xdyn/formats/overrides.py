@@ -23,7 +23,7 @@ import numpy as np
 from lotusim_xdyn.engine.scenario import Scenario
 from lotusim_xdyn.errors import InputError, hint, located, require
 from lotusim_xdyn.formats import quantities, units, yaml_tree
-from lotusim_xdyn.formats.destinations import check_destination
+from lotusim_xdyn.formats.destinations import check_destination, write_whole
 from lotusim_xdyn.formats.places import Location, Place, numbers_of, places
 from lotusim_xdyn.formats.reader import Z_UP
 from lotusim_xdyn.formats.scenario import scenario_in, source_of
@@ -112,7 +112,7 @@ class Overrides:
         """Write a file that is none of the scenario's own, under a comment."""
         check_destination(path, self.scenario(changes).input_files())
         comment = "".join(f"# {line}\n" for line in heading.splitlines())
-        path.write_text(comment + self.text(changes, path.parent), "utf-8", newline="")
+        write_whole(path, (comment + self.text(changes, path.parent)).encode())
 
     def _file(self, place: Place) -> Path | None:
         if isinstance(place.value, File):

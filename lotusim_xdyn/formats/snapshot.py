@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,9 @@ from lotusim_xdyn.engine.world import CLOCK_WORDS
 from lotusim_xdyn.environment.environment import Environment
 from lotusim_xdyn.environment.rays import Fade, Rays
 from lotusim_xdyn.environment.sea import Sea
-from lotusim_xdyn.errors import InputError, SimulatorError, located, require
+from lotusim_xdyn.errors import InputError, located, require
 from lotusim_xdyn.formats.archive import MAX_BYTES, Format
+from lotusim_xdyn.formats.destinations import write_whole
 from lotusim_xdyn.formats.files import read_bytes
 from lotusim_xdyn.formats.library import Library
 from lotusim_xdyn.numerics.state import State
@@ -35,17 +35,9 @@ def read(path: Path, scenario: Scenario | None = None) -> Snapshot:
 def write(snapshot: Snapshot, path: Path) -> None:
     """All or nothing. It replaces an earlier snapshot, and no other kind of file."""
     packed = pack(snapshot, Library())
-    try:
-        if path.exists() and path.stat().st_size:
-            _check_replaceable(path)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-            with Path(folder, "snapshot").open("wb") as file:
-                file.write(packed)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(file.name, path)
-    except OSError as error:
-        raise SimulatorError(f"{path}: cannot be written: {error.strerror}") from None
+    if os.path.exists(path) and path.stat().st_size:
+        _check_replaceable(path)
+    write_whole(path, packed)
 
 
 def pack(snapshot: Snapshot, library: Library) -> bytes:

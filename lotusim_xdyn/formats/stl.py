@@ -7,12 +7,13 @@ import numpy as np
 import stl
 
 from lotusim_xdyn.errors import InputError, require
-from lotusim_xdyn.formats.files import read_bytes
+from lotusim_xdyn.formats.destinations import write_whole
+from lotusim_xdyn.formats.files import NOT_UTF8, read_bytes
 from lotusim_xdyn.hull.mesh import MAX_FACETS, Mesh
 from lotusim_xdyn.parameters import Array
 
 _HEADER_BYTES = 84
-_VERTEX = re.compile(rb"^[ \t]*vertex[ \t]+(.*)", re.M)
+_VERTEX = re.compile(rb"^[ \t]*+vertex[ \t]+(.*)", re.M)
 
 
 def read(path: Path) -> Mesh:
@@ -23,6 +24,8 @@ def read(path: Path) -> Mesh:
         _require_size(count)
         facets = np.frombuffer(content, stl.Mesh.dtype, offset=_HEADER_BYTES)
         return Mesh.from_triangles(facets["vectors"])
+    require(content.strip(), "is empty")
+    require(b"s\0o\0l\0i\0d" not in content[:_HEADER_BYTES].lower(), NOT_UTF8)
     text = content.lower().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"endsolid" not in text.rpartition(b"endfacet")[2]:
         raise InputError(
@@ -38,7 +41,7 @@ def write(path: Path, mesh: Mesh) -> None:
     areas = mesh.area_vectors
     facets["vectors"] = mesh.triangles
     facets["normals"] = areas / np.maximum(np.linalg.norm(areas, axis=1, keepdims=True), 1e-300)
-    path.write_bytes(b"metres".ljust(80) + len(facets).to_bytes(4, "little") + facets.tobytes())
+    write_whole(path, b"metres".ljust(80) + len(facets).to_bytes(4, "little") + facets.tobytes())
 
 
 def _ascii(text: bytes) -> Array:
@@ -50,7 +53,7 @@ def _ascii(text: bytes) -> Array:
     try:
         return np.array(b" ".join(lines).replace(b",", b".").split(), float).reshape(count, 3, 3)
     except ValueError:
-        three = re.compile(rb"(\s*[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?(\s+|$)){3}")
+        three = re.compile(rb"(\s*+[-+]?(\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d++)?(\s++|$)){3}")
         bad = next(match for match in _VERTEX.finditer(text) if not three.fullmatch(match[1]))
         line = text.count(b"\n", 0, bad.start()) + 1
         raise InputError(f"line {line}: a vertex is three numbers") from None

@@ -140,13 +140,14 @@ def _tolerance(relative: str, floor: str) -> "Tolerance":
 
 
 def _report(rows: list[list[str]], path: Path | None) -> None:
+    from lotusim_xdyn.formats.destinations import write_whole
     from lotusim_xdyn.formats.text_outputs import table_header
 
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
     if path:
-        path.write_bytes(b"".join(table_header(row, ",") for row in rows))
+        write_whole(path, b"".join(table_header(row, ",") for row in rows))
 
 
 def _draw(comparisons: "list[Comparison]", tolerance: "Tolerance", path: Path) -> None:

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from lotusim_xdyn.formats.destinations import check_destination
+    from lotusim_xdyn.formats.destinations import check_destination, write_whole
     from lotusim_xdyn.formats.figures import check_picture
     from lotusim_xdyn.formats.scenario import load_scenario
 
@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
             curve.append(position)
             show(len(curve))
     if options.csv:
-        options.csv.write_text(_table(curve, ";", options.free_trim), "utf-8")
+        write_whole(options.csv, _table(curve, ";", options.free_trim).encode())
     else:
         print(_table(curve, "\t", options.free_trim), end="")
     if options.plot:

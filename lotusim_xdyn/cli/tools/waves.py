@@ -139,6 +139,7 @@ def _check_outputs(options: argparse.Namespace, inputs: list[Path]) -> None:
 
 
 def _write(path: Path, names: tuple[str, ...], rows: "Array") -> None:
+    from lotusim_xdyn.formats.destinations import write_whole
     from lotusim_xdyn.formats.text_outputs import table_header, table_rows
 
-    path.write_bytes(table_header(list(names), ",") + table_rows(rows, ","))
+    write_whole(path, table_header(list(names), ",") + table_rows(rows, ","))
