@@ -93,9 +93,9 @@ class MassProperties(Declared):
 
 def inverse_mass_at_origin(inertia: Inertia) -> Array:
     """From a wrench about the origin to the rates of the origin's velocities."""
-    to_centre = to_point(inertia.centre)
-    total = to_centre.T @ (inertia.rigid_body + inertia.added) @ to_centre
-    return np.ascontiguousarray(np.linalg.inv(total))
+    # Inverted at G: at the origin, one huge inertia would drown the others in round-off.
+    to_origin = to_point(-inertia.centre)
+    return to_origin @ np.linalg.inv(inertia.rigid_body + inertia.added) @ to_origin.T
 
 
 def _asymmetry(matrix: Array, tolerance: float) -> str:

@@ -48,7 +48,7 @@ class ThrustAllocation(ActuatorModel):
         )
         shares = np.zeros((len(throttles), len(AXES)))
         shares[:, rows] = np.linalg.pinv(effect)
-        shares[abs(shares) < 1e-12] = 0
+        shares[abs(shares) < 1e-12 * abs(shares).max(axis=0)] = 0
         limits = np.array([throttle.by_thrust.knots[[0, -1]] for throttle in throttles])
         commands = [setup.whole_command(a, "N" if a in AXES[:3] else "N*m") for a in axes]
         wanted = [np.zeros(1)] * len(AXES)
