@@ -133,7 +133,7 @@ def test_deep_nesting_and_alias_bombs_are_refused():
     with pytest.raises(InputError, match="nest"):
         parsed("bodies: " + "[" * 100_000)
     levels = (f"k{i + 1}: &k{i + 1} [{f'*k{i}, ' * 9}]" for i in range(30))
-    with pytest.raises(InputError, match="5,000,000 values"):
+    with pytest.raises(InputError, match="2,000,000 values"):
         parsed("k0: &k0 [1]\n" + "\n".join(levels))
 
 

@@ -1,5 +1,6 @@
 """From a vessel's description to the compiled pieces that step it."""
 
+from collections import ChainMap
 from dataclasses import dataclass
 from typing import Any
 
@@ -108,6 +109,17 @@ class Assembly:
         if self.on_sense != NO_LINK:
             invoke(self.on_sense, (t, self.state, self.slope), ())
 
+    def arrays(self) -> dict[int, int]:
+        """The bytes of each array that the body computes with, by identity: bodies share some."""
+        found, waiting = {}, [binding.owner for binding in self._kept]
+        while waiting:
+            if isinstance(part := waiting.pop(), tuple):
+                waiting += part
+            elif isinstance(part, np.ndarray):
+                whole = part.base if isinstance(part.base, np.ndarray) else part
+                found[id(whole)] = whole.nbytes
+        return found
+
     def _build_forces(self) -> dict[str, Any]:
         forces: dict[str, Any] = {}
         models = self.vessel.forces
@@ -140,7 +152,7 @@ class Assembly:
         for model in self.vessel.forces:
             if isinstance(model, ActuatorModel):
                 self._add_responses(model)
-        sources = self.shared.signals.sources | Signals(self.vessel.commands).sources
+        sources = ChainMap(Signals(self.vessel.commands).sources, self.shared.signals.sources)
         for signal, command in self.parts.commands.items():
             if source := sources.get(signal):
                 if source.measured and command.unit != ANY_UNIT:
@@ -229,7 +241,7 @@ class Assembly:
 def _setup(
     vessel: Vessel, name: str, start: State, shared: Conditions, environment: Environment
 ) -> Setup:
-    frames = vessel.frames
+    frames, own = vessel.frames, Signals(vessel.commands).names
     return Setup(
         body=name,
         constants=shared.constants,
@@ -244,6 +256,6 @@ def _setup(
         filters=vessel.filters,
         notices=shared.notices,
         parts=Parts(frames),
-        signal_names=frozenset(shared.signals.sources | Signals(vessel.commands).sources),
+        signal_names=shared.signals.names | own if own else shared.signals.names,
         added_coriolis=vessel.mass.added_coriolis,
     )

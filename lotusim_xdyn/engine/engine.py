@@ -3,6 +3,7 @@
 import gc
 import math
 import operator
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -46,6 +47,8 @@ from lotusim_xdyn.numerics.taps import taps_on
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.sensors.gnss import Origin
 from lotusim_xdyn.sensors.model import Sensor
+
+MAX_BYTES = 16 * 2**30  # of the arrays of a scenario's bodies
 
 
 @dataclass(frozen=True)
@@ -100,9 +103,7 @@ class Engine:
         self._control = ControllerSetup(start_time, self.dt, signals, *np.zeros((2, STATES)))
         self._controllers = self._build_controllers()
         with _collector_paused():
-            for vessel in scenario.bodies:
-                with located(vessel.where):
-                    self.add(vessel)
+            self._add_all(scenario.bodies)
 
     @property
     def time(self) -> float:
@@ -277,6 +278,27 @@ class Engine:
             memory[:] = values
         self._environment, self._clock[:] = snapshot.environment, snapshot.clock
         self._clock[STALE] = 1
+
+    def _add_all(self, vessels: tuple[Vessel, ...]) -> None:
+        """The second copy of a vessel shows what the others will take, before they take it."""
+        copies = Counter(vessel.mass for vessel in vessels)  # copies share it
+        built: Counter[object] = Counter()
+        known: set[int] = set()
+        total = 0
+        for vessel in vessels:
+            with located(vessel.where):
+                body = self.add(vessel)
+                built[vessel.mass] += 1
+                if (copy := built[vessel.mass]) <= 2:
+                    arrays = body.assembly.arrays()
+                    own = sum(size for array, size in arrays.items() if array not in known)
+                    known.update(arrays)
+                    total += own * (1 if copy == 1 else copies[vessel.mass] - 1)
+                    require(
+                        total <= MAX_BYTES,
+                        f"the bodies need {total / 2**30:,.0f} GB of memory; at most "
+                        f"{MAX_BYTES // 2**30}; use fewer, coarser meshes or shorter filters",
+                    )
 
     def _set_seed(self, seed: int) -> None:
         self.seed, self._shared = seed, replace(self._shared, seed=seed)

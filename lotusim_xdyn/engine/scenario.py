@@ -37,6 +37,7 @@ from lotusim_xdyn.sensors.model import SensorModel
 
 M = TypeVar("M", bound=EnvironmentModel)
 
+MAX_MODELS = 1000  # forces and sensors of one body
 _CONVENTION = ("psi", "theta'", "phi''")
 
 
@@ -80,6 +81,10 @@ class Vessel(Declared):
     )
     sensors: tuple[SensorModel, ...] = key("sensors", default=())
     copy_of: str = ""  # in a fleet, the name that its own file gives it
+
+    def __post_init__(self) -> None:
+        count = len(self.forces) + len(self.sensors)
+        require(count <= MAX_MODELS, f"{count:,} forces and sensors; at most {MAX_MODELS:,}")
 
     @property
     def forces(self) -> tuple[ForceModel, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,11 @@ class Signals:
                 with located(schedule.where):
                     curve = table(schedule.times, measured.values)
                 self._add(name, Source(curve, measured, schedule.where))
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """To ask for once the controllers are built."""
+        return frozenset(self.sources)
 
     def read(self, name: str, where: str) -> Table:
         """For a controller. It may be the output of another, which is yet to be built."""

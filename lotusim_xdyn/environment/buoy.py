@@ -26,7 +26,7 @@ class BuoyRecords:
 
     def lines(self, time: str = "", bearing_from: float | None = None) -> Lines:
         """The record nearest a UTC time, or the newest. With a bearing, it is long-crested."""
-        row = self._row(time)
+        row = self._row(time, bearing_from is None)
         variance = np.nan_to_num(self.density[row]) * np.gradient(self.frequency)
         omega = math.tau * self.frequency
         if bearing_from is not None:
@@ -45,20 +45,26 @@ class BuoyRecords:
         main = float(np.angle(first[np.nanargmax(self.density[row]), 0]))
         return Lines(omega, bearings, variance[:, None] * shares, main)
 
-    def _row(self, time: str) -> int:
+    def _row(self, time: str, with_directions: bool) -> int:
+        """The files of directions may lack some records, as when they were fetched earlier."""
+        rows = np.arange(len(self.times))
+        if with_directions and self.first is not None:
+            rows = np.flatnonzero(np.isfinite(self.first).any(axis=1))
+            require(len(rows), "no record has directions; give the bearing that waves come from")
+        times = self.times[rows]
         if not time:
-            return int(np.argmax(self.times))
+            return int(rows[np.argmax(times)])
         try:
             wanted = np.datetime64(time.strip().removesuffix("Z"), "m")
         except ValueError:
             raise InputError(f"'{time}' is not a time such as '2020-06-08 03:50'") from None
-        gaps = abs(self.times - wanted)
+        gaps = abs(times - wanted)
         require(
             gaps.min() <= _NEAR,
-            f"there is no record within {_NEAR} of {wanted}; "
-            f"they go from {self.times.min()} to {self.times.max()}",
+            f"there is no whole record within {_NEAR} of {wanted}; "
+            f"they go from {times.min()} to {times.max()}",
         )
-        return int(np.argmin(gaps))
+        return int(rows[np.argmin(gaps)])
 
 
 @WAVE_COMPONENTS.member("NDBC")

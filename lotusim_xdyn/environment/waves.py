@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from lotusim_xdyn.environment.discretisation import Discretisation
 from lotusim_xdyn.environment.models import SEAS, Constants, SeaModel
-from lotusim_xdyn.environment.rays import Rays, wavenumber
+from lotusim_xdyn.environment.rays import MAX_COMPONENTS, Rays, wavenumber
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.environment.spectra import Spectrum
 from lotusim_xdyn.environment.spreading import Spreading
@@ -169,9 +170,17 @@ class Waves(SampledSea):
         return [train.depth for train in (*self.spectra, *self.listed)]
 
     def build(self, constants: Constants) -> Sea:
-        grid = self.discretisation
-        trains = [train.rays(grid) for train in self.spectra] if grid else []
+        trains, count = [], 0
+        for rays in self._trains():  # counted as they come, or many large ones would fill memory
+            trains.append(rays)
+            if (count := count + len(rays)) > MAX_COMPONENTS:
+                break
+        return Sea(trains, 0.0, constants.g, constants.rho)
+
+    def _trains(self) -> Iterator[Rays]:
+        if grid := self.discretisation:
+            yield from (train.rays(grid) for train in self.spectra)
         for train in self.listed:
             with located(train.where):
-                trains.append(train.rays())
-        return Sea(trains, 0.0, constants.g, constants.rho)
+                rays = train.rays()
+            yield rays

@@ -12,12 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-from lotusim_xdyn.errors import InputError, hint
+from lotusim_xdyn.errors import InputError, hint, located
+from lotusim_xdyn.formats.files import NOT_UTF8
+from lotusim_xdyn.formats.quantities import in_scale
 from lotusim_xdyn.parameters import Array
 
 MAX_LINE = 2**22  # characters
 _BATCH = 2**20  # characters; a file of any length is read in pieces of this size
-_PREAMBLE_LINES = 100
+_PREAMBLE_LINES, _PREAMBLE_BATCHES = 100, 2
 _SPACE = " "  # as a delimiter: any run of white space
 _DELIMITERS = (";", "\t", ",", "|", _SPACE)
 # Thousands may be grouped, by spaces, apostrophes, commas or points.
@@ -47,7 +49,8 @@ class CsvColumns:
         return bool(self._matches(name))
 
     def __getitem__(self, name: str) -> Array:
-        return self.column(name)
+        with located(f"{self.path}: {name}"):
+            return in_scale(self.column(name))
 
     def column(self, name: str, gaps: bool = False) -> Array:
         """With `gaps`, a cell that is empty or `nan` is NaN; otherwise it is an error."""
@@ -130,7 +133,8 @@ class CsvColumns:
 
 def read(path: Path) -> CsvColumns:
     """The delimiter and the header are those that put the most numbers in a row under names."""
-    lines = [*itertools.islice((t for _, some in _batches(path) for t in some), _PREAMBLE_LINES)]
+    first = itertools.islice(_batches(path), _PREAMBLE_BATCHES)
+    lines = [*itertools.islice((t for _, some in first for t in some), _PREAMBLE_LINES)]
     layouts = []
     for delimiter in _DELIMITERS:
         with suppress(InputError):
@@ -186,7 +190,7 @@ def _batches(path: Path, first: int = 1, whole: bool = False) -> Iterator[tuple[
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", str(path)) from None
     except UnicodeDecodeError:
-        raise InputError("is not UTF-8 text; save it as UTF-8", str(path)) from None
+        raise InputError(NOT_UTF8, str(path)) from None
 
 
 def _rows(

@@ -17,7 +17,7 @@ import numpy as np
 from lotusim_xdyn.environment.buoy import BuoyRecords
 from lotusim_xdyn.errors import InputError, located, require
 from lotusim_xdyn.formats.files import read_bytes
-from lotusim_xdyn.formats.number_rows import Line
+from lotusim_xdyn.formats.number_rows import Line, lines_in
 from lotusim_xdyn.parameters import Array
 
 MAX_BYTES = 32 * 2**20
@@ -29,6 +29,7 @@ _MISSING = 999
 class _Table(NamedTuple):
     frequency: Array
     rows: dict[np.datetime64, Array]
+    is_density: bool
 
 
 def is_ndbc(path: Path) -> bool:
@@ -38,10 +39,11 @@ def is_ndbc(path: Path) -> bool:
 def read(path: Path) -> BuoyRecords:
     """From any one of a station's files. The others are found beside it."""
     density, *directional = station_files(path)
-    frequency, rows = _table(density)
+    frequency, rows, is_density = _table(density)
     rows = {time: row for time, row in rows.items() if not np.isnan(row).all()}
     with located(str(density)):
         require(rows, "has no record with a measured spectrum")
+        require(is_density, "holds directions; give the spectral density, `data_spec` or `swden`")
     records = (np.array([*rows]), frequency, np.array([*rows.values()]))
     if not any(file.exists() for file in directional):
         return BuoyRecords(*records, None, None)
@@ -95,7 +97,9 @@ def _table(path: Path) -> _Table:
     frequency = np.array(bands or ())
     if len(frequency) < 2 or np.diff(frequency, prepend=0).min() <= 0 or frequency[-1] > 100:
         raise header.error("expected records, each with two or more rising frequencies")
-    return _Table(frequency, rows)
+    # A historical file has no name for its values, but only densities have decimals.
+    decimals = any("." in line.text for line in records if not line.text.startswith("#"))
+    return _Table(frequency, rows, "spec" in header.text.lower() if real_time else decimals)
 
 
 def _band(line: Line, word: str) -> float:
@@ -123,8 +127,7 @@ def _lines(path: Path) -> list[Line]:
             except (OSError, EOFError, zlib.error) as error:
                 raise InputError(f"cannot be unzipped: {error}") from None
         require(len(content) <= MAX_BYTES, f"is over the limit of {MAX_BYTES // 2**20} MB")
-        numbered = enumerate(content.decode("utf-8-sig", "replace").splitlines(), 1)
-        lines = [Line(path, number, text.strip()) for number, text in numbered if text.strip()]
+        lines = lines_in(path, content)
         for start, line in enumerate(lines):
             if re.match(r"#?\s*Y+\s+MM\s+DD\s+hh", line.text, re.I):
                 return lines[start:]

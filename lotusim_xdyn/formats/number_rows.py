@@ -1,16 +1,18 @@
 """Rows of numbers as Fortran programs print them, each with its line."""
 
 import math
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from lotusim_xdyn.errors import InputError
-from lotusim_xdyn.formats.files import read_bytes
+from lotusim_xdyn.formats.files import NOT_UTF8, read_bytes
 from lotusim_xdyn.parameters import Array
 
 MAX_TABLE_BYTES = 128 * 2**20
+MAX_LINES = 3_000_000
 
 
 class Line(NamedTuple):
@@ -35,18 +37,29 @@ class Line(NamedTuple):
         except ValueError:
             value = math.nan
         if not abs(value) < 1e100:
-            raise self.error(f"expected a number, found '{word.strip()[:40]}'")
+            advice = "; decimals take a point" if re.search(r"\d,\d", word) else ""
+            raise self.error(f"expected a number, found {word.strip()[:40]!r}{advice}")
         return value
 
 
-def read_lines(path: Path) -> list[Line]:
+def lines_in(path: Path, content: bytes) -> list[Line]:
     """The lines that are not blank. Only their titles and comments can be other than ASCII."""
-    text = read_bytes(path, MAX_TABLE_BYTES).decode("utf-8-sig", "replace")
-    numbered = enumerate(text.splitlines(), 1)
-    lines = [Line(path, number, line.strip()) for number, line in numbered if line.strip()]
+    if b"\0" in content[:100]:
+        raise InputError(NOT_UTF8, str(path))
+    if max(content.count(b"\n"), content.count(b"\r")) > MAX_LINES:
+        raise InputError(f"is over the limit of {MAX_LINES:,} lines", str(path))
+    texts = (
+        line.decode("utf-8", "replace").strip("\ufeff").strip() for line in content.splitlines()
+    )
+    lines = [Line(path, number, text) for number, text in enumerate(texts, 1) if text]
     if not lines:
         raise InputError("is empty", str(path))
-    if len(lines) > 1 and not text[-1].isspace():
+    return lines
+
+
+def read_lines(path: Path) -> list[Line]:
+    lines = lines_in(path, content := read_bytes(path, MAX_TABLE_BYTES))
+    if len(lines) > 1 and not content[-1:].isspace():
         above, last = (line.text.split()[-1].lstrip("-") for line in lines[-2:])
         if "E" in above and above[:1].isdigit() and last[:1].isdigit() and len(last) < len(above):
             raise lines[-1].error(f"the file is cut short, inside the number '{last}'")

@@ -10,7 +10,12 @@ from lotusim_xdyn.formats import units
 from lotusim_xdyn.formats.yaml_tree import Node
 from lotusim_xdyn.parameters import ANY_UNIT, Array, Key, Measured
 
-_NUMBER = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*((?![\d.,+-]).*|)", re.S)
+# No vessel needs more, and with this range a product of a few numbers neither overflows nor is 0.
+LARGEST = 1e30
+MAX_TEXT = 2**18  # characters
+_NUMBER = re.compile(
+    r"\s*+([-+]?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?)\s*+((?![\d.,+-]).*|)", re.S
+)
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -25,6 +30,7 @@ def describe(node: Node) -> str:
 def text(node: Node) -> str:
     if not isinstance(node.value, str):
         raise InputError(f"expected text, found {describe(node)}")
+    require(len(node.value) <= MAX_TEXT, f"a text has at most {MAX_TEXT:,} characters")
     return node.value
 
 
@@ -95,8 +101,15 @@ def _measure(node: Node, expected: str) -> tuple[Array, str]:
     )
     factors = {own: units.factor(unit or own, expected) if unit or own else 1.0 for own in written}
     values = np.array([value * factors[own] for value, own in numbers], float)
-    require(np.isfinite(values).all(), "a number is too large")
-    return values, unit or max(written, default="")
+    return in_scale(values), unit or max(written, default="")
+
+
+def in_scale(values: Array) -> Array:
+    """Refuse a huge number, and take a tiny one for the round-off that it is."""
+    sizes = abs(values)
+    if not sizes.max(initial=0) <= LARGEST:
+        raise InputError(f"a number is too large: {sizes.max():g}; at most {LARGEST:g}")
+    return values * (sizes >= 1 / LARGEST / 2)
 
 
 def number_and_unit(node: Node) -> tuple[float, str]:

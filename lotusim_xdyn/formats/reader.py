@@ -33,6 +33,8 @@ from lotusim_xdyn.parameters import (
 D = TypeVar("D", bound=Declared)
 log = logging.getLogger(__name__)
 
+MAX_ENTRIES = 10_000  # of a list of bodies, forces, spectra or the like
+_MAX_WARNINGS = 100
 Z_UP = np.array([1, -1, -1, 1, -1, -1])
 
 
@@ -74,6 +76,7 @@ class _Rows(Declared):
 class Reader:
     def __init__(self, files: Files) -> None:
         self.files = files
+        self._unknown_keys = 0
 
     def declaration(self, kind: type[D], node: Node, name: str = "", **extra: Any) -> D:
         """Read `node`, the value of the key `name`, as a `kind`."""
@@ -116,12 +119,17 @@ class Reader:
         if origin in (types.UnionType, typing.Union):
             return self._value(_alternative(arguments, node), node, key, name)
         if origin is tuple:
-            return tuple(self.value(arguments[0], item, key, name) for item in items(node))
+            return self._list(arguments[0], items(node), key, name)
         if origin is dict:
             return self._mapping(arguments[0], arguments[1], node, key)
         if origin is File:
             return self.files.named(text(node), arguments[0], node.file, f"{node.place}: {name}")
         return self.declaration(kind, node, name)
+
+    def _list(self, kind: Any, nodes: list[Node], key: Key, name: str) -> tuple[Any, ...]:
+        fits = kind in _PLAIN or len(nodes) <= MAX_ENTRIES
+        require(fits, f"has {len(nodes):,} entries; at most {MAX_ENTRIES:,}")
+        return tuple(self.value(kind, node, key, name) for node in nodes)
 
     def _mapping(self, names: Any, kind: Any, node: Node, key: Key) -> dict[str, Any]:
         values = {}
@@ -169,6 +177,11 @@ class Reader:
         unused = [f.key.name for f in fields if f.attribute not in read]
         if not any(field.key.name == WHOLE_ENTRY for field in fields):
             for name, node in left.items():
+                self._unknown_keys += 1
+                if self._unknown_keys == _MAX_WARNINGS + 1:
+                    log.warning("%s: more unknown keys are ignored from here on", node.place)
+                if self._unknown_keys > _MAX_WARNINGS:
+                    break
                 advice = hint(name, unused or [f.key.name for f in fields], most=8)
                 log.warning("%s: '%s' is ignored: no such key here; %s", node.place, name, advice)
         for field in fields:

@@ -1,11 +1,12 @@
 """Reading a run's results back, ours or xdyn's, whatever their format."""
 
 import base64
+import itertools
 import logging
 import os
 import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ Show = Callable[[float], None]  # is told how many bytes have been read
 _STATE = re.compile(r"(?:[xyzuvwpqr]|phi|theta|psi|q[rijk])(?:_filtered)?\(([^,]+)\)")
 _WRENCH = re.compile(r"[FM][xyz]\(.+\)")
 _XDYN_TSV_CELL = re.compile(r"-?\d\.\d{3}e[-+]\d+|")
+_MOST_WORDS = 40  # in a variable's name
 _LONGEST_JSON_LINE = 2**28  # bytes; the largest wave grid takes a third of that
 
 
@@ -32,7 +34,7 @@ class Results(dict[str, Array]):
     """Columns of equal length, by xdyn's names. A missing value is NaN."""
 
     def __missing__(self, name: str) -> Array:
-        return self[matching(name, list(self))]
+        return self[matching(name, self)]
 
     def between(self, start: float | None, end: float | None) -> "Results":
         """The rows in a span of time, either end of which may be open."""
@@ -65,7 +67,8 @@ def read_results(
     """Read a bag, or a CSV, TSV, JSON or HDF5 file. Only `names` take time and memory."""
     with _reading(Path(path)):
         known, read = _open(Path(path))
-        chosen = known if names is None else [matching(name, known) for name in names]
+        index = dict.fromkeys(known)
+        chosen = known if names is None else [matching(name, index) for name in names]
         return Results(zip(chosen, read(chosen, show) if chosen else (), strict=True))
 
 
@@ -103,7 +106,7 @@ def spelling(name: str) -> str:
     return re.sub(r" ?([()]) ?", r"\1", " ".join(name.replace(",", " ").split()))
 
 
-def matching(name: str, names: list[str]) -> str:
+def matching(name: str, names: Collection[str]) -> str:
     for known in [name] if name in names else names:
         if spelling(known) == spelling(name):
             return known
@@ -149,16 +152,18 @@ def _open_bag(path: Path) -> Source:
 def _open_table(path: Path) -> Source:
     table = columns.read(path)
     table.whole_lines_only = _is_cut_short(table)
-    bodies = bodies_in(table.names)
+    bodies = set(bodies_in(table.names))
     names = [_with_commas(name.removeprefix("'"), bodies) for name in table.names]
     if table.delimiter == "\t" and all(map(_XDYN_TSV_CELL.fullmatch, table.first_row)):
         # xdyn writes the values of the states first, whatever the order of its header.
         names.sort(key=lambda name: not _STATE.fullmatch(name))
 
+    places = {name: i for i, name in reversed([*enumerate(names)])}
+
     def read(chosen: list[str], show: Show) -> Array:
         if table.whole_lines_only:
             log.warning("%s: the last line is cut short, and left out", path)
-        return table.columns([*map(names.index, chosen)], gaps=True, show=show)
+        return table.columns([places[name] for name in chosen], gaps=True, show=show)
 
     return Source([name for name in dict.fromkeys(names) if name], read)
 
@@ -171,17 +176,25 @@ def _is_cut_short(table: columns.CsvColumns) -> bool:
     return bool(last.strip()) and last.count(table.delimiter.encode()) < len(table.names) - 1
 
 
-def _with_commas(name: str, bodies: list[str]) -> str:
+def _with_commas(name: str, bodies: set[str]) -> str:
     """Put back those that CSV headers turn into spaces."""
     if "," in name or _STATE.fullmatch(name):
         return name
     is_wrench = _WRENCH.fullmatch(name)
-    for body in map(re.escape, bodies):
-        frames = (f"{body}|NED", r"\2") if is_wrench else ()
-        patterns = [rf"(\w+)\((.+) ({body}) ({frame})\)" for frame in frames]
-        for pattern in (*patterns, rf"([^(]+)\((.+) ({body})\)"):
-            if match := re.fullmatch(pattern, name):
-                return f"{match[1]}({','.join(match.groups()[1:])})"
+    symbol, _, inside = name.partition("(")
+    words = inside[:-1].split(" ") if inside.endswith(")") else []
+    # A model, a body and a frame may each have spaces of their own.
+    splits = [
+        (" ".join(words[:i]), " ".join(words[i:j]), " ".join(words[j:]))
+        for i, j in itertools.combinations(range(1, min(len(words), _MOST_WORDS) + 1), 2)
+        if " ".join(words[i:j]) in bodies
+    ]
+    for model, body, frame in splits if is_wrench else ():
+        if frame in (body, "NED", model):
+            return f"{symbol}({model},{body},{frame})"
+    for model, body, frame in splits:
+        if not frame:
+            return f"{symbol}({model},{body})"
     return ",".join(name.rsplit(" ", 2)) if is_wrench else name
 
 
@@ -197,9 +210,10 @@ def _open_json(path: Path) -> Source:
         for row in _json_rows(path, show):
             for group, owner, symbol, values in series:
                 try:
-                    values.append(row[group][owner][symbol] if group else row[symbol])
+                    value = row[group][owner][symbol] if group else row[symbol]
                 except (KeyError, TypeError):
-                    values.append(np.nan)
+                    value = None
+                values.append(np.nan if value is None else float(value))
         return [np.frombuffer(values) for *_, values in series]
 
     return Source(list(places), read)

@@ -130,17 +130,18 @@ def _declared(bundle: Bundle) -> Scenario:
 
 def _fleet(scenario: Scenario, bundle: Bundle, assets: PathLike | None) -> Iterator[Vessel]:
     """The copies. Each vessel's file is read once, and its copies share its meshes and tables."""
-    total = sum(placement.copies or 1 for placement in scenario.fleet)
+    total = len(scenario.bodies) + sum(placement.copies or 1 for placement in scenario.fleet)
     if total > MAX_FLEET:
         raise InputError(f"a fleet of {total:,} vessels; at most {MAX_FLEET:,}", scenario.where)
     files: dict[str, Scenario] = {}
+    taken = _signals(_schedules(scenario))
     for placement in scenario.fleet:
         with located(placement.where):
             if placement.vessel not in files:
                 files[placement.vessel] = _included(placement.vessel, scenario, bundle, assets)
             own = files[placement.vessel]
             vessel = _only_body(own)
-        inherited = _without(_schedules(own), _schedules(scenario))
+        inherited = _without(_schedules(own), taken)
         commands = _merged(placement.commands, _merged(vessel.commands, inherited))
         copy = replace(vessel, copy_of=vessel.name, commands=commands, where=placement.where)
         for name, pose in placement.places(vessel.name, vessel.initial_pose):
@@ -176,12 +177,14 @@ def _schedules(scenario: Scenario) -> tuple[Schedule, ...]:
 
 
 def _merged(first: Sequence[Schedule], second: Iterable[Schedule]) -> tuple[Schedule, ...]:
-    return (*first, *_without(second, first))
+    return (*first, *_without(second, _signals(first)))
 
 
-def _without(schedules: Iterable[Schedule], others: Iterable[Schedule]) -> list[Schedule]:
-    """Less the signals that `others` define."""
-    taken = {(other.name, signal) for other in others for signal in other.series}
+def _signals(schedules: Iterable[Schedule]) -> set[tuple[str, str]]:
+    return {(schedule.name, signal) for schedule in schedules for signal in schedule.series}
+
+
+def _without(schedules: Iterable[Schedule], taken: set[tuple[str, str]]) -> list[Schedule]:
     return [
         replace(s, series={key: v for key, v in s.series.items() if (s.name, key) not in taken})
         for s in schedules

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import yaml
 
+from lotusim_xdyn.engine.scenario import MAX_MODELS
 from lotusim_xdyn.errors import located, require
 from lotusim_xdyn.formats.tms_tables import KILO, numbers_at, read_json, tms_stiffness
 from lotusim_xdyn.hull.database import DOFS, from_z_up, to_point
@@ -32,26 +33,27 @@ _BUOYANCY = "dimensions.bouiancy"  # as the format spells it
 def scenario_text(path: Path) -> str | None:
     """None if the JSON is not a TMS vessel. The body is on one line, since messages give a line
     of this text under the file's name."""
-    if (sections := _sections(path)) is None:
+    if (sections := _sections(path, path.name)) is None:
         return None
     return "".join(f"{n}: {json.dumps(v, ensure_ascii=False)}\n" for n, v in sections.items())
 
 
 def as_yaml(path: str | os.PathLike[str]) -> str:
     """The same scenario, laid out for editing."""
-    sections = _sections(Path(path))
+    sections = _sections(Path(path), os.path.abspath(path))
     require(sections, f"{path} is not a TMS vessel: it has no 'dimensions'")
     return yaml.safe_dump(
         sections, default_flow_style=None, sort_keys=False, allow_unicode=True, width=100
     )
 
 
-def _sections(path: Path) -> Entry | None:
+def _sections(path: Path, database: str) -> Entry | None:
+    """`database` is how the scenario names the file itself."""
     file = read_json(path)
     if not (isinstance(file, dict) and file.keys() & _SECTIONS):
         return None
     with located(str(path)):
-        body = _Vessel(file, path).body()
+        body = _Vessel(file, path).body(database)
     plain: Entry = json.loads(json.dumps(body, default=lambda value: value.tolist()))
     return {"bodies": [plain], "environmental constants": {"air rho": AIR_RHO}}
 
@@ -81,6 +83,7 @@ class _Part:
         entries = self.content.get(key) or []
         valid = isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)
         require(valid, f"'{key}' must be a list of objects")
+        require(len(entries) <= MAX_MODELS, f"'{key}' has over {MAX_MODELS:,} entries")
         return [_Part(entry, f"{self.place}: {key}[{i}]") for i, entry in enumerate(entries)]
 
 
@@ -96,9 +99,9 @@ class _Vessel(_Part):
         self.buoyancy = KILO * self.positive(f"{_BUOYANCY}.displacement.weight")
         self.stiffness = self._stiffness()
 
-    def body(self) -> Entry:
+    def body(self, database: str) -> Entry:
         centre = self.point(self.numbers("dimensions.mass.centerOfGravity", 3))
-        from_centre, database = to_point(-centre), os.path.abspath(self.path)
+        from_centre = to_point(-centre)
         forces = [self.restoring(), self.squat()]
         forces += [self.damping()] if self.content.get("damping") else []
         if self.content.get("current"):

@@ -20,7 +20,7 @@ from lotusim_xdyn.errors import InputError
 log = logging.getLogger(__name__)
 
 MAX_NESTING = 64
-MAX_VALUES = 5_000_000  # with every alias expanded
+MAX_VALUES = 2_000_000  # with every alias expanded
 NULL = ("", "~", "null", "Null", "NULL")
 Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -45,7 +45,8 @@ class Node:
 
 
 def join(texts: Sequence[tuple[Path, str]]) -> str:
-    return "\n\n".join(text for _, text in texts)
+    """No-break spaces come with text that was copied from a page, and look like any other."""
+    return "\n\n".join(text for _, text in texts).replace("\u00a0", " ")
 
 
 def parse(texts: Sequence[tuple[Path, str]]) -> Node:
@@ -56,16 +57,16 @@ def parse(texts: Sequence[tuple[Path, str]]) -> Node:
         index = bisect.bisect_right(starts, mark.line) - 1
         return Node(None, texts[index][0], mark.line - starts[index] + 1)
 
-    root = Node({}, texts[0][0], 1)
+    root, text = Node({}, texts[0][0], 1), join(texts)
     try:
-        for document in _Builder(yaml.parse(join(texts), Loader), node_at).documents():
+        for document in _Builder(yaml.parse(text, Loader), node_at).documents():
             if not isinstance(document.value, dict | None):
                 raise InputError("this is not a scenario: expected 'key: value'", document.place)
+            _grow(root, document)
             for name, node in (document.value or {}).items():
                 _put(root, name, node)
     except yaml.MarkedYAMLError as error:
-        place = node_at(error.problem_mark).place
-        raise InputError(f"not valid YAML: {error.problem} {error.context or ''}", place) from None
+        raise InputError(_explained(error, text), node_at(error.problem_mark).place) from None
     except yaml.YAMLError as error:
         raise InputError(f"not valid YAML: {str(error).splitlines()[0]}", str(root.file)) from None
     return root
@@ -108,9 +109,7 @@ class _Builder:
     def children(self, parent: Node, level: int) -> Iterator[Node]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
             child = self.node(event, level + 1)
-            parent.size, parent.depth = parent.size + child.size, max(parent.depth, child.depth + 1)
-            if parent.size > MAX_VALUES:
-                raise InputError(f"more than {MAX_VALUES:,} values, aliases included", child.place)
+            _grow(parent, child)
             yield child
 
     def fill_mapping(self, node: Node, children: Iterator[Node]) -> None:
@@ -129,6 +128,21 @@ class _Builder:
             if not isinstance(other.value, dict):
                 raise InputError("'<<' merges mappings only", other.place)
             entries |= {name: child for name, child in other.value.items() if name not in entries}
+
+
+def _explained(error: Any, text: str) -> str:
+    number = error.problem_mark.line
+    line = "".join(BREAK.split(text, number + 1)[number : number + 1])
+    if "\t" in line[: len(line) - len(line.lstrip())]:
+        return "not valid YAML: this line is indented with a tab; use spaces"
+    problem = f"{error.problem} {error.context or ''}".strip()
+    return f"not valid YAML: {problem}" + f", in {line.strip()[:60]!r}" * bool(line.strip())
+
+
+def _grow(parent: Node, child: Node) -> None:
+    parent.size, parent.depth = parent.size + child.size, max(parent.depth, child.depth + 1)
+    if parent.size > MAX_VALUES:
+        raise InputError(f"more than {MAX_VALUES:,} values, aliases included", child.place)
 
 
 def _put(mapping: Node, name: str, child: Node) -> None:
