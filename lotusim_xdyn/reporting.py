@@ -38,6 +38,8 @@ def reporting(program: str, debug: bool = False) -> Iterator[None]:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"{program}: error: {place}{error.strerror or error}")
+    except MemoryError:
+        sys.exit(f"{program}: error: out of memory; use a smaller scenario, or fewer outputs")
     except ModuleNotFoundError as error:
         is_ros = (error.name or "").endswith(("rclpy", "_msgs", "_interfaces", ".msg", ".srv"))
         remedy = _FOR_ROS if is_ros else "install the package's dependencies with pip"
