@@ -236,9 +236,25 @@ def _planes(afloat: Afloat, spacing: Array) -> list[Array]:
     heights = [step]
     while heights[-1] <= -low[2]:
         heights.append(1.5 * heights[-1] + step)
+    # The bridge deck of a catamaran may be thinner than the gaps.
+    widest = _widest_height(afloat.solid)
+    if step < widest:
+        heights = sorted([*(h for h in heights if abs(h / widest - 1) > 0.2), widest])
+        heights.append(1.5 * heights[-1] + step)
     if afloat.symmetric:
         y = np.arange(len(y) // 2 + 1) * (y[1] - y[0])
     return [x, y, np.r_[-np.array(heights[::-1]), np.arange(rows + 1) * step]]
+
+
+def _widest_height(solid: Mesh) -> float:
+    """The middle of the heights above the water at which the hull's section is largest."""
+    heights = -solid.triangles[:, :, 2].mean(axis=1)
+    order = np.argsort(heights)
+    heights, sections = heights[order], np.cumsum(solid.area_vectors[order, 2])
+    marks = np.linspace(0, heights[-1], 200)
+    sections = np.interp(marks, heights, sections)
+    wide = marks[sections > 0.9 * sections.max()]
+    return float(wide[len(wide) // 2])
 
 
 def _cut(afloat: Afloat, planes: list[Array]) -> Array:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lotusim_xdyn.errors import import_extra, require
+from lotusim_xdyn.errors import InputError, import_extra, require
 from lotusim_xdyn.hull.database import Z_UP, from_z_up
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.studies.hull_meshes import Panels
@@ -22,6 +22,7 @@ _EVEN_STEPS = 36
 _LONGEST_SWELL = 0.12  # rad/s
 _LEAST_KH = 0.11  # Capytaine's limit in finite depth
 _BEARINGS = np.radians(np.arange(-3, 364, 1.5))  # of the far field
+_FAILED = "the panel method failed on it; try other --panels, or another --depth"
 _MATRIX = ("influenced_dof", "radiating_dof")
 
 
@@ -51,12 +52,15 @@ def solve(
         problems = [capytaine.RadiationProblem(radiating_dof=dof, **water) for dof in body.dofs]
         problems += [capytaine.DiffractionProblem(wave_direction=h, **water) for h in headings]
         # We chose the frequencies for these panels, and the checks take longer than the solution.
-        solved = [solver.solve(problem, _check_wavelength=False) for problem in problems]
+        try:
+            solved = [solver.solve(problem, _check_wavelength=False) for problem in problems]
+        except capytaine.green_functions.abstract_green_function.GreenFunctionEvaluationError:
+            raise InputError(_FAILED) from None
         far_fields.append(_kochin(solved))
         results += [r.problem.make_results_container(r.forces) for r in solved]  # no potentials
         show(done)
     dataset = capytaine.assemble_dataset(results, hydrostatics=False)
-    require(np.isfinite(far_fields).all(), "the panel method failed on it; try other --panels")
+    require(np.isfinite(far_fields).all(), _FAILED)
     radiated, scattered = np.split(np.array(far_fields), [6], axis=1)
     dataset["kochin_radiation"] = ("omega", "radiating_dof", "theta"), radiated
     dataset["kochin_diffraction"] = ("omega", "wave_direction", "theta"), scattered

@@ -1,0 +1,245 @@
+"""Our results beside published ones. The tests hold the limits, and `validation.py` draws them."""
+
+import csv
+import json
+import math
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from lotusim_xdyn import Simulation
+from lotusim_xdyn.environment.rays import Rays
+from lotusim_xdyn.formats import databases, stl
+from lotusim_xdyn.formats.scenario import parse_scenario
+from lotusim_xdyn.hull import shapes
+from lotusim_xdyn.hull.mesh import Mesh
+from lotusim_xdyn.numerics.rotations import SAME_FRAME
+from lotusim_xdyn.numerics.vectors import Vec3
+from lotusim_xdyn.studies.basin import Basin
+from lotusim_xdyn.studies.guidance import Pilot, load_mission
+from lotusim_xdyn.studies.manoeuvres import turning_circle, zig_zag
+from lotusim_xdyn.studies.oscillations import COORDINATES, raos
+from lotusim_xdyn.studies.stability import FloatingHull
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT.parent / "shared" / "data" / "validation"
+DTMB_MESH = ROOT.parent / "shared" / "conformance" / "data" / "dtmb_hull" / "meshes" / "dtmb.stl"
+G, KNOT = 9.81, 1852 / 3600
+WIGLEY_SPEED = 0.2 * math.sqrt(G * 3)
+WIGLEY_STIFFNESS = np.array([6119, 2874])  # in heave and pitch; Journée scales the loads by them
+
+
+class Figure(NamedTuple):
+    """With a `unit`, the error is a difference in it; without, it is in per cent."""
+
+    name: str
+    ours: float
+    source: float
+    limit: float | None = None
+    unit: str = ""
+
+    @property
+    def error(self) -> float:
+        if self.unit == "°":
+            return (self.ours - self.source + 180) % 360 - 180
+        return self.ours - self.source if self.unit else 100 * (self.ours / self.source - 1)
+
+    @property
+    def holds(self) -> bool:
+        return self.limit is None or abs(self.error) <= self.limit
+
+
+class Result(NamedTuple):
+    figures: list[Figure]
+    curves: dict[str, Any]
+
+
+def kvlcc2(folder: Path) -> Result:
+    with (DATA / "kvlcc2_manoeuvres.csv").open() as file:
+        rows = {(row["manoeuvre"], row["quantity"]): row for row in csv.DictReader(file)}
+    basin, figures = Basin("kvlcc2", rpm=650), []
+    figures.append(Figure("Approach speed, m/s", basin.approach(), 1.18, 0.5))
+    turns = {angle: turning_circle(basin, math.radians(angle)) for angle in (35, -35)}
+    for angle, turn in turns.items():
+        for quantity in ("advance", "tactical_diameter"):
+            measured = float(rows[f"turn {angle:+}", quantity]["experiment"])
+            name = f"{angle:+}° turn, {quantity.replace('_', ' ')} in lengths"
+            figures.append(Figure(name, getattr(turn, quantity) / 7, measured, 10))
+    zig_zags = {angle: zig_zag(basin, math.radians(angle)) for angle in (10, -10, 20, -20)}
+    for angle, trial in zig_zags.items():
+        manoeuvre = f"{angle:+}/{abs(angle)}"
+        for number, overshoot in enumerate((trial.first_overshoot, trial.second_overshoot), 1):
+            if row := rows.get((f"zigzag {manoeuvre}", f"overshoot_{number}")):
+                name = f"{manoeuvre} zig-zag, overshoot {number} ({row['experiment']}° measured)"
+                simulated = float(row["paper_simulation"])
+                figures.append(Figure(name, math.degrees(overshoot), simulated, 2.5, "°"))
+    return Result(figures, {"turns": turns, "zig_zags": zig_zags, "published": rows})
+
+
+def hemisphere(folder: Path) -> Result:
+    angle, mass = np.linspace(0, math.pi, 61), 1000 * 2 * math.pi / 3
+    sphere = shapes.revolved(-np.cos(angle), np.sin(angle), sides=120)
+    vessel = _through_hydro(sphere, folder / "hemisphere.yml", f"--mass {mass} --rho 1000")
+    table = databases.read(vessel.with_suffix(".nc")).radiation
+    added, damping = table.added_mass[:, 2, 2], table.damping[:, 2, 2] / table.omega
+    ours = CubicSpline(table.omega, np.column_stack([added, damping]) / mass)
+    hulme = _table("hulme_hemisphere_heave.csv")
+    figures = [
+        Figure(f"{name} at ka = {ka:g}", ours(math.sqrt(G * ka))[i], value, 3 if ka <= 4 else None)
+        for i, (name, column) in enumerate((("Added mass", "a33"), ("Damping", "b33")))
+        for ka, value in zip(hulme["ka"], hulme[column], strict=True)
+        if ka > 0
+    ]
+    return Result(figures, {"ka": table.omega**2 / G, "ours": ours(table.omega), "hulme": hulme})
+
+
+def wigley(folder: Path) -> Result:
+    # With Journée's G, 0.17 m above the keel, it would capsize; his model could not roll.
+    flags = "--mass 78 --rho 1000 --cog-height 0.12 --gyradii 0.107 0.75 0.75"
+    basin = Basin(_through_hydro(shapes.wigley(121, 25), folder / "wigley3.yml", flags))
+    figures, curves = [], {}
+    for kind, compute, names in (
+        ("wave_loads", _wigley_loads, ("heave_force", "pitch_moment")),
+        ("motions", _wigley_motions, ("heave", "pitch")),
+    ):
+        table = _table(f"wigley3_{kind}_experiment.csv")
+        table = table[table["Fn"] == 0.2]
+        lengths = table["lambda_over_L"]
+        # Journée's heave is up and his pitch bow down.
+        for name, ours in zip(names, -compute(basin, math.tau / (3 * lengths)).T, strict=True):
+            sizes, phases = table[name], table[f"{name.partition('_')[0]}_phase_deg"]
+            title, leads = name.replace("_", " ").capitalize(), np.angle(ours, deg=True) % 360
+            curves[title] = lengths, (abs(ours), leads), (sizes, phases)
+            for i, length in enumerate(lengths):
+                held, label = kind == "wave_loads" and length >= 1, f"{title} at λ/L = {length:g}"
+                figures.append(Figure(label, abs(ours[i]), sizes[i], 12 if held else None))
+                figures.append(
+                    Figure(f"{label}, phase", leads[i], phases[i], 10 if held else None, "°")
+                )
+    return Result(figures, curves)
+
+
+def dtmb_5415(folder: Path) -> Result:
+    published = _table("dtmb5415_gz.csv")
+    hull = FloatingHull(stl.read(DTMB_MESH), 8635e3, Vec3(70.27, 0.0, -7.555), 1025.0)
+    volume = hull.immersion(SAME_FRAME._replace(origin=Vec3(0.0, 0.0, 6.15))).volume
+    curve = list(hull.gz_curve(np.radians(np.arange(61))))
+    figures = [Figure("Volume at a draught of 6.15 m, m³", volume, 8424, 1)]
+    for heel, gz, trim in published:
+        ours = curve[int(heel)]
+        figures.append(Figure(f"GZ at {heel:g}°, cm", 100 * ours.gz, 100 * gz, 3, " cm"))
+        figures.append(Figure(f"Trim at {heel:g}°", -math.degrees(ours.trim), trim, 0.02, "°"))
+    return Result(figures, {"ours": curve, "published": published})
+
+
+_HOLTROP_SHIP = """
+bodies:
+  - name: ship
+    dynamics: {rigid body inertia: [4e7, 4e7, 4e7, 4e9, 1e11, 1e11]}
+    forces:
+      - {model: Holtrop & Mennen, Lwl: 205, Lpp: 200, B: 32, Ta: 10, Tf: 10, Vol: 37500, Abt: 20,
+         hb: 4, At: 16, Sapp: 50, lcb: -0.75, Cm: 0.98, Cwp: 0.75, Cstern: 10}
+"""
+
+
+def holtrop(folder: Path) -> Result:
+    paper = json.loads((DATA / "holtrop_mennen_1982.json").read_text())["resistance_kN"]["R_total"]
+    ship = Simulation.load(parse_scenario([(folder / "ship.yml", _HOLTROP_SHIP)])).bodies["ship"]
+    curve = {}
+    for knots in range(29):
+        ship.state = ship.state.replace(u=knots * KNOT)
+        curve[knots] = -ship.wrench.force.x / 1e3
+    figure = Figure("Resistance at 25 kn, kN", curve[25], paper, 2)
+    return Result([figure], {"ours": curve, "paper": paper})
+
+
+def speeds(folder: Path) -> Result:
+    sources = json.loads((DATA / "small_vehicles.json").read_text())
+    runs = {
+        "`auv`, REMUS 100": (_remus_run(), sources["remus100_mss"]["max_speed"]),
+        "`otter`": (_otter_run(), sources["otter"]["max_speed"]),
+        "`rov`, BlueROV2 Heavy": (_bluerov_run(), 0.91),
+    }
+    figures = [Figure(f"{name}, m/s", run[-1][1], top, 5) for name, (run, top) in runs.items()]
+    return Result(figures, runs)
+
+
+CASES = (kvlcc2, hemisphere, wigley, dtmb_5415, holtrop, speeds)
+
+
+def _table(name: str) -> np.ndarray:
+    return np.genfromtxt(DATA / name, delimiter=",", names=True)
+
+
+def _through_hydro(hull: Mesh, vessel: Path, flags: str) -> Path:
+    """As a user would: an export with z up, and the command."""
+    export = vessel.with_suffix(".stl")
+    stl.write(export, Mesh(hull.vertices * [1, -1, -1], hull.facets))
+    command = [sys.executable, ROOT / "scripts" / "lotusim-xdyn", "hydro", export, "-o", vessel]
+    subprocess.run([*command, *flags.split()], check=True, stdout=subprocess.DEVNULL)
+    return vessel
+
+
+def _wigley_loads(basin: Basin, wavenumbers: np.ndarray) -> np.ndarray:
+    """Towed at a fixed attitude: F/(a·C33) and M/(k·a·C55), the moment being about his G."""
+    sim, body, amplitude, rows = basin.sim, basin.vessel.name, 0.025, []
+    models = ("non-linear hydrostatic (exact)", "non-linear Froude-Krylov", "diffraction")
+    names = [f"{part}({model},{body},{body})" for model in models for part in ("Fx", "Fz", "My")]
+    for k in wavenumbers:
+        omega = math.sqrt(G * k)
+        basin.launch(basin.rest.state._replace(u=WIGLEY_SPEED))
+        basin.hold(**dict.fromkeys(COORDINATES.values(), (0.0, 0.0)) | {"x": (0.0, WIGLEY_SPEED)})
+        wave = Rays(*np.array([[amplitude, omega, math.pi, k, 0.0]]).T, math.inf)
+        sim.set_sea(sim.sea.with_trains([wave]), blend=0)
+        t, *parts = sim.run(4.0, ["t", *names]).values()
+        surge, heave, pitch = np.reshape(parts, (len(models), 3, -1)).sum(axis=0)
+        series = [-sim.sea.elevation(WIGLEY_SPEED * t, 0.0, t), heave, pitch - 0.0175 * surge]
+        phase = (omega + k * WIGLEY_SPEED) * t
+        basis = np.column_stack([np.cos(phase), -np.sin(phase), t**0])
+        real, imaginary, _ = np.linalg.lstsq(basis, np.transpose(series), rcond=None)[0]
+        rise, *loads = real + 1j * imaginary
+        rows.append(np.array(loads) / rise / WIGLEY_STIFFNESS / [1, k])
+    return np.array(rows)
+
+
+def _wigley_motions(basin: Basin, wavenumbers: np.ndarray) -> np.ndarray:
+    """z/a and θ·L/(2π·a)."""
+    found = raos(basin, np.sqrt(G * wavenumbers), math.pi, WIGLEY_SPEED)
+    return found.response[:, [2, 4]] * [1, 3 / math.tau]
+
+
+def _remus_run() -> list[tuple[float, float]]:
+    """Times and speeds. It is unstable, so its autopilot holds the course and the depth."""
+    sim, mission = Simulation.load("auv"), load_mission("auv")
+    pilot = Pilot(replace(mission, waypoints=(replace(mission.waypoints[0], north=500.0),)))
+    return _run(sim, 80, pilot.steer)
+
+
+def _otter_run() -> list[tuple[float, float]]:
+    full_ahead = {"port(rpm)": 200, "starboard(rpm)": 200}
+    return _run(Simulation.load("otter"), 15, lambda body: body.order(full_ahead))
+
+
+def _bluerov_run() -> list[tuple[float, float]]:
+    def ahead_and_level(body: Any) -> None:
+        state = body.state
+        body.command("wrench", roll=-4 * state.phi - state.p)
+        body.command("wrench", pitch=-11 - 25 * state.theta - 2 * state.q)
+        for number, pwm in enumerate((1100, 1100, 1900, 1900), 1):
+            body.command(f"thruster{number}", pwm=pwm)
+
+    return _run(Simulation.load("rov"), 8, ahead_and_level)
+
+
+def _run(sim: Simulation, duration: float, steer: Any) -> list[tuple[float, float]]:
+    (body,), rows = sim.bodies.values(), []
+    while sim.time < duration:
+        rows.append((sim.time, body.state.u))
+        steer(body)
+        sim.step()
+    return rows
