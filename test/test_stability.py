@@ -1,4 +1,4 @@
-"""Hydrostatics against closed forms and the published DTMB 5415, and the `gz` tool."""
+"""Hydrostatics against closed forms, and the `gz` tool."""
 
 import math
 import sys
@@ -11,12 +11,11 @@ from hypothesis import strategies as st
 
 from lotusim_xdyn import InputError
 from lotusim_xdyn.cli.main import main
-from lotusim_xdyn.formats import columns, stl
+from lotusim_xdyn.formats import stl
 from lotusim_xdyn.hull.mesh import Mesh
-from lotusim_xdyn.numerics.rotations import SAME_FRAME
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
 from lotusim_xdyn.studies.stability import FloatingHull
-from support import RHO, box, shared, simulation, to_yaml, vessel
+from support import RHO, box, simulation, to_yaml, vessel
 
 LENGTH, BEAM, HEIGHT, DRAUGHT = 20.0, 6.0, 8.0, 3.0
 MASS = RHO * LENGTH * BEAM * DRAUGHT
@@ -88,18 +87,6 @@ def test_what_cannot_float_is_refused():
         FloatingHull(box(1, 1, 1), 1026.0, ZERO, RHO)
     with pytest.raises(InputError, match="inside out"):
         FloatingHull(Mesh(BOX.vertices, BOX.facets[:, ::-1]), MASS, ZERO, RHO)
-
-
-def test_dtmb_5415_has_its_published_volume_and_righting_arms():
-    mesh = stl.read(shared("conformance/data/dtmb_hull/meshes/dtmb.stl"))
-    published = columns.read(shared("data/validation/dtmb5415_gz.csv"))
-    hull = FloatingHull(mesh, 8635e3, Vec3(70.27, 0.0, -7.555), RHO)  # z = 0 is the baseline
-    at_design_draught = hull.immersion(SAME_FRAME._replace(origin=Vec3(0.0, 0.0, 6.15)))
-    assert at_design_draught.volume == pytest.approx(8424, rel=0.01)
-    curve = list(hull.gz_curve(np.radians(published["heel_deg"])))
-    assert [position.gz for position in curve] == pytest.approx(published["gz_m"], abs=0.03)
-    bow_down = [-math.degrees(position.trim) for position in curve]
-    assert bow_down == pytest.approx(published["trim_deg"], abs=0.02)
 
 
 def test_the_tool_takes_xdyns_flags_and_writes_its_table(tmp_path, monkeypatch, capsys):

@@ -249,7 +249,7 @@ trial was found. [Bundled vessels](vessels.md) says which of their parameters ar
 
 Nothing here tests motion in steep or irregular seas, roll in waves, drift, wind loads or thrusters against a measurement, nor the
 drag that `hydro` estimates. Those models are tested against theory only.
-"""
+"""  # noqa: E501
 
 
 def _errors(figures: list[Figure]) -> str:

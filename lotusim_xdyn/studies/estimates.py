@@ -70,9 +70,9 @@ def damping(afloat: Afloat, panels: Panels, rho: float, speed: float, critical: 
     drag_areas[0] = (areas @ ends + wet.wetted_area * (friction + waves)) / (1 + _CREEP)
     quadratic = rho / 2 * drag_areas
     creeping = _CREEP * speed * np.array([1, 1, 0, 0, 0, 2 / length])
-    # A wing of small aspect ratio (Jones 1946), and Clarke's (1982) leading term in yaw.
+    # A wing of small aspect ratio (Jones 1946), its lift spread evenly along the hull.
     side_lift = rho / 2 * math.pi * found.draught * sides.sum() / 2 / length
-    lift = side_lift * np.array([0, 1, 0, 0, 0, length**2 / 4])
+    lift = side_lift * np.array([0, 1, 0, 0, 0, length**2 / 12])
     return Damping(point, quadratic * creeping + _OF_CRITICAL * critical, quadratic, lift)
 
 
