@@ -82,7 +82,11 @@ def state_in(odometry: Any) -> State:
     position, linear, angular = map(_vector, (pose.position, twist.linear, twist.angular))
     attitude = Quaternion(pose.orientation.w, *_vector(pose.orientation))
     state = State(*position, *linear, *angular, *attitude)
-    return state if odometry.header.frame_id.lower().endswith("_ned") else swap_state(state)
+    return state if is_ned(odometry.header.frame_id) else swap_state(state)
+
+
+def is_ned(frame: str) -> bool:
+    return frame.lower().replace("/", "_").rpartition("_")[2] == "ned"
 
 
 def _rows(

@@ -13,6 +13,7 @@ ARGUMENTS = {
     "record": ("", "Folder of a bag to write"),
     "namespace": ("", "Of all the nodes"),
     "params_file": ("", "A parameter file such as config/node.yaml"),
+    "shadow": ("false", "Follow a live vehicle instead of simulating one"),
     "autopilot": ("false", "Start the example autopilot"),
     "rviz": ("false", "Start RViz"),
     "gazebo": ("", "Start Gazebo: true, headless, or attach to a world that is running"),
@@ -35,8 +36,13 @@ def programs(given: Mapping[str, str], config: Path) -> list[dict[str, Any]]:
     if word := given["gazebo"].lower():
         require(word in _GAZEBO_MODES, f"gazebo:={word} is not true, false, headless or attach")
         own["gazebo.mode"] = _GAZEBO_MODES[word]
+    if is_shadow := _is_on(given, "shadow"):
+        require(
+            not _is_on(given, "autopilot"), "the example autopilot must not steer a live vehicle"
+        )
+        own["shadow"] = True
     common = {"package": "lotusim_xdyn", "namespace": given["namespace"], "output": "screen"}
-    follower = common | {"parameters": [*files, {"use_sim_time": True}]}
+    follower = common | {"parameters": [*files, {"use_sim_time": not is_shadow}]}
     started = [common | {"executable": "sim_node", "parameters": [*files, own]}]
     if _is_on(given, "autopilot"):
         started.append(follower | {"executable": "autopilot"})

@@ -23,11 +23,20 @@ def _serve() -> None:
 
     from lotusim_xdyn.ros import loop, startup
 
-    # This node is the clock, so it never listens to one.
+    # A simulator is the clock, so it never listens to one.
     node = Node("xdyn", parameter_overrides=[Parameter("use_sim_time", value=False)])
+    is_shadow = node._parameter_overrides.get("shadow", Parameter("shadow")).value is True
+    if is_shadow:
+        node.destroy_node()
+        node = Node("xdyn")
     logger = logging.getLogger("lotusim_xdyn")
     logger.addHandler(_RosLog(node.get_logger()))
     logger.propagate = False
+    if is_shadow:
+        from lotusim_xdyn.ros import shadow
+
+        shadow.run(node)
+        return
     host = startup.make_host(node)
 
     def quit_after_step() -> None:

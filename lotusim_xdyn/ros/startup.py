@@ -29,6 +29,7 @@ def describe(host: Host) -> str:
 
 def _load(parameters: Parameters) -> Simulation:
     declare = parameters.declare
+    declare("shadow", False, "Follow a live vehicle instead of simulating one")
     vessel = declare("vessel", "usv", "A bundled vessel or scenario, or the path of a YAML file")
     seed = declare("seed", 0, "Of a preset sea and of the sensors' noise", least=0)
     dt = declare("dt", 0.02, "The time step, in seconds", least=1e-6, most=60)

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -36,7 +36,7 @@ class Commands(Group):
         self._rejected, self._reported, self._last_refusal = 0, 0, ""
 
     def add(self, craft: Craft) -> None:
-        named = self._named[craft] = _by_topic_name(craft)
+        named = self._named[craft] = by_topic_name(craft.body.commands.values())
         for name in named:
             craft.subscribe(f"cmd/{name}", Float64, partial(self._receive_one, craft, name))
         craft.subscribe("cmd", ActuatorCommand, partial(self._receive_stamped, craft))
@@ -137,14 +137,7 @@ class Commands(Group):
     def _order(self, craft: Craft, names: Sequence[str], values: Sequence[float]) -> None:
         if craft not in self._named:  # it was deleted with this still in the queue
             return
-        named = self._named[craft]
-        require(len(names) == len(values), f"it has {len(names)} names and {len(values)} values")
-        for name, value in zip(names, values, strict=True):
-            if name not in named:
-                raise InputError(f"there is no '{name[:80]}'; {hint(name[:80], named, most=40)}")
-            require(math.isfinite(value), f"'{name}' must be finite, not {value}")
-        orders = zip(map(named.__getitem__, names), values, strict=True)
-        self._apply(craft, {command.signal: value * command.scale for command, value in orders})
+        self._apply(craft, signals_of(self._named[craft], names, values))
 
     def _apply(self, craft: Craft, signals: dict[str, float]) -> None:
         self.host.apply(Order(craft.body.name, signals))
@@ -162,9 +155,22 @@ class Commands(Group):
         self.host.apply(Note("rejected command", self._last_refusal))
 
 
-def _by_topic_name(craft: Craft) -> dict[str, Command]:
+def signals_of(
+    named: dict[str, Command], names: Sequence[str], values: Sequence[float]
+) -> dict[str, float]:
+    """From a message's names and units to the engine's."""
+    require(len(names) == len(values), f"it has {len(names)} names and {len(values)} values")
+    for name, value in zip(names, values, strict=True):
+        if name not in named:
+            raise InputError(f"there is no '{name[:80]}'; {hint(name[:80], named, most=40)}")
+        require(math.isfinite(value), f"'{name}' must be finite, not {value}")
+    orders = zip(map(named.__getitem__, names), values, strict=True)
+    return {command.signal: value * command.scale for command, value in orders}
+
+
+def by_topic_name(commands: Iterable[Command]) -> dict[str, Command]:
     named: dict[str, Command] = {}
-    for command in craft.body.commands.values():
+    for command in commands:
         name = "/".join(ros_name(part) for part in (command.actuator, command.name) if part)
         other = named.setdefault(name, command)
         require(

@@ -1,0 +1,110 @@
+"""Fit a vessel's parameters to recordings of the real one.
+
+It writes a new vessel file, and reports how well each parameter is determined.
+"""
+
+import argparse
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lotusim_xdyn.cli.progress import progress_bar
+from lotusim_xdyn.errors import require
+
+if TYPE_CHECKING:
+    from lotusim_xdyn.engine.body import SimulatedBody
+    from lotusim_xdyn.formats.measurements import Measurements
+    from lotusim_xdyn.studies.calibration import Calibration
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("vessel", metavar="VESSEL", help="a YAML file or a bundled vessel's name")
+    add("recordings", nargs="+", type=Path, metavar="RECORDING", help="a bag or a CSV file")
+    add("--fit", nargs="+", action="extend", required=True, metavar="WHAT",
+        help="damping, added-mass, thrust, lag, mmg, current, delay, or a path")  # fmt: skip
+    add("-o", "--output", type=Path, metavar="FILE", help="default: NAME_calibrated.yml, here")
+    add("--plot", type=Path, metavar="FILE", help="draw held-out data: .png, .svg or .pdf")
+    add("--test", nargs="+", action="extend", default=[], type=Path, metavar="RECORDING",
+        help="hold these out, instead of every fourth window")  # fmt: skip
+    add("--window", type=float, metavar="SECONDS", help="default: from the vessel's size")
+    add("--body", default="", metavar="NAME", help="if the file has several")
+    add("--assets-path", metavar="DIR", help="where to look first for meshes and other files")
+    add = parser.add_argument_group("what the recordings hold").add_argument
+    add("--motion", nargs="+", action="extend", default=[], metavar="TOPIC",
+        help="odometry, pose, twist or IMU topics; default: the only odometry")  # fmt: skip
+    add("--map", nargs="+", action="extend", default=[], metavar="NAME=SOURCE",
+        help="as in phi=-roll:deg, or port/rpm=/motors.data[0]")  # fmt: skip
+    add("--axes", choices=("enu", "ned"), type=str.lower, default="",
+        help="default: NED in a table; in a bag, by the frame's name")  # fmt: skip
+    add("--ignore", nargs="+", action="extend", default=[], metavar="STATE", help="such as z")
+    add("--no-commands", action="store_true", help="the actuators were idle")
+    add("--delay", type=float, default=0.0, metavar="SECONDS", help="from command to response")
+
+
+def run(options: argparse.Namespace) -> int:
+    from lotusim_xdyn.formats.destinations import check_destination
+    from lotusim_xdyn.formats.figures import check_picture
+    from lotusim_xdyn.formats.overrides import Overrides
+    from lotusim_xdyn.formats.scenario import load_scenario
+    from lotusim_xdyn.studies.calibration import MOST_ROUNDS, calibrate
+    from lotusim_xdyn.studies.shooting import Twin, vessel_in
+    from lotusim_xdyn.studies.unknowns import Unknowns
+
+    require(options.window is None or 1e-3 <= options.window < 1e6, "--window must be positive")
+    require(abs(options.delay) < math.inf, "--delay must be finite")
+    scenario = load_scenario(options.vessel, options.assets_path)
+    vessel = vessel_in(scenario, options.body)
+    output = options.output or Path(f"{scenario.sources[0].stem}_calibrated.yml")
+    inputs = [*scenario.input_files(), *options.recordings, *options.test]
+    check_destination(output, inputs)
+    require(not output.exists(), f"{output} exists already; remove it, or name another with -o")
+    if options.plot:
+        check_picture(options.plot, inputs)
+        require(options.plot.resolve() != output.resolve(), "-o and --plot name the same file")
+    words = [word.strip() for text in options.fit for word in _split(text)]
+    unknowns = Unknowns(Overrides(scenario), vessel, words, options.delay)
+    body = Twin(scenario, vessel, 0.02).body
+    fitted = [_read(path, body, options) for path in options.recordings]
+    tested = [_read(path, body, options) for path in options.test]
+    with progress_bar(MOST_ROUNDS, "rounds at most") as show:
+        found = calibrate(unknowns, vessel, fitted, tested, options.window, show)
+    return _conclude(found, output, options.plot)
+
+
+def _split(text: str) -> list[str]:
+    return [text] if "[" in text else text.split(",")
+
+
+def _read(path: Path, body: "SimulatedBody", options: argparse.Namespace) -> "Measurements":
+    from lotusim_xdyn.formats.measurements import Naming, read_measurements
+
+    for entry in options.map:
+        require("=" in entry, f"--map takes NAME=SOURCE, not '{entry}'")
+    sources = dict(entry.split("=", 1) for entry in options.map)
+    naming = Naming(sources, options.motion, options.axes, options.ignore, options.no_commands)
+    with progress_bar(100, "% of the recording") as show:
+        return read_measurements(
+            path.expanduser(), body.name, body.commands, naming, lambda share: show(100 * share)
+        )
+
+
+def _conclude(found: "Calibration", output: Path, plot: Path | None) -> int:
+    from lotusim_xdyn.formats.figures import drawing, save
+    from lotusim_xdyn.studies import calibration_report as reports
+
+    text = reports.report(found)
+    print(text)
+    if plot:
+        with drawing(10, 1 + 1.3 * math.ceil(len(reports.errors(found)) / 2)) as figure:
+            reports.draw(figure, found)
+            save(figure, plot)
+    if found.confidence.held.all() or not reports.is_better(found):
+        why = "nothing was determined" if found.confidence.held.all() else "the fit predicts worse"
+        print(f"No file was written: {why}.")
+        return 1
+    overrides = found.unknowns.overrides
+    heading = f"{overrides.original.sources[0].name}, calibrated by lotusim-xdyn.\n\n{text}"
+    overrides.write(found.unknowns.changes(reports.rounded(found)), output, heading)
+    print(f"Wrote {output}")
+    return 0
