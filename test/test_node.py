@@ -284,7 +284,7 @@ def test_a_failed_thruster_gives_nothing_until_it_is_restored(ros):
     assert "'starboard'" in ros.call("set_fault", SetFault, name="stbd", failed=True).message
 
 
-def test_rviz_gets_the_hull_and_an_arrow_for_each_force(ros):
+def test_rviz_gets_the_hull_and_an_arrow_for_each_force(ros, twin):
     urdf = ElementTree.fromstring(ros.hear("usv/robot_description", String, latched=True)[0].data)
     assert urdf.find("link").get("name") == "usv/base_link"
     address = (ROOT / "config/vessels/meshes/usv.stl").as_uri()
@@ -293,7 +293,8 @@ def test_rviz_gets_the_hull_and_an_arrow_for_each_force(ros):
     assert (hull.mesh_resource, abs(hull.pose.orientation.x)) == (address, 1)  # its z is down
     arrows = {m.ns: m for m in ros.hear("markers/forces", MarkerArray)[0].markers[1:]}
     tail, tip = (np.array(xyz(point)) for point in arrows["gravity"].points)
-    down_in_flu = Rotation.from_euler("xy", [0.1, 0.05]).inv().apply([0, 0, -1])
+    roll, pitch, _ = twin.bodies["usv"].state.euler
+    down_in_flu = Rotation.from_euler("xy", [roll, -pitch]).inv().apply([0, 0, -1])
     assert (tip - tail) / np.linalg.norm(tip - tail) == pytest.approx(down_in_flu)
 
 
