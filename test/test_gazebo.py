@@ -276,10 +276,17 @@ def test_names_and_paths_stay_text():
 def test_a_wrong_model_or_world_is_named(tmp_path):
     with pytest.raises(InputError, match=r"'nothing.sdf' is not .* bundled model \(usv\)"):
         sdf.model_uri("nothing.sdf")
-    for text, message in (("<sdf><world", "line 1"), (MAST, "has no <world")):
-        (tmp_path / "world.sdf").write_text(text)
-        with pytest.raises(InputError, match=message):
-            sdf.world_name(tmp_path / "world.sdf")
+    with pytest.raises(InputError, match="cannot read"):
+        sdf.world_name(tmp_path / "world.sdf")
+    (tmp_path / "world.sdf").write_text(MAST)
+    with pytest.raises(InputError, match="has no <world"):
+        sdf.world_name(tmp_path / "world.sdf")
+
+
+def test_a_world_that_only_gazebo_would_parse_has_a_name(tmp_path):
+    text = """<!-- gz sim --help\r\n<world name="old"> --><sdf><world\r\n name='port'><gz:x/>"""
+    (tmp_path / "world.sdf").write_text(text, "utf-8-sig")
+    assert sdf.world_name(tmp_path / "world.sdf") == "port"
 
 
 def test_of_too_many_waves_the_largest_are_drawn_and_the_log_says_so(tmp_path, caplog):

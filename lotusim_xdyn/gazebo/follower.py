@@ -114,14 +114,13 @@ class World:
         self._wanted: dict[str, str] = {}  # each model's SDF
         self._made: dict[str, str] = {}  # those of them that we have created
         self._present: set[str] = set()
-        self._has_sensors = False
+        self._has_sensors = self._owes_window = False
 
     def start(self, name: str, file: str, window: bool) -> None:
         if name in self._running():
             raise StopError(f"a world '{name}' is running already; close it, or attach to it")
         self._server = self._run("-s", file, *([] if window else ["--headless-rendering"]))
-        if window:
-            self._run("-g")
+        self._owes_window = window
         self._join(name)
 
     def attach(self, name: str) -> None:
@@ -141,6 +140,9 @@ class World:
         placed = [_pose(name, *pose) for name, pose in poses.items() if name in self._present]
         self._ask("set_pose_vector", "pose_v.Pose_V", pose=placed)
         self._seek(time_ns, step=0 < time_ns - self._time_ns <= _LONGEST_STEP)
+        if self._owes_window:  # it would miss the models that are made while it opens
+            self._owes_window = False
+            self._run("-g")
 
     def _running(self) -> set[str]:
         paths = (service.split("/") for service in self._node.service_list())

@@ -1,5 +1,6 @@
 """SDF documents. They are built as trees, so that a name or a path stays text."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,7 +11,8 @@ from lotusim_xdyn.formats.scenario import CONFIG
 from lotusim_xdyn.numerics.rotations import Frame
 
 BUNDLED = CONFIG / "gazebo"
-_HULL_COLOUR = (1.0, 0.45, 0.05, 1.0)
+_HULL_COLOUR = (0.8, 0.16, 0.01, 1.0)
+_WORLD = re.compile(r"""<!--.*?(-->|\Z)|<world\s+name\s*=\s*["'](?P<name>[^"'<]*)""", re.DOTALL)
 
 
 def tag(tag_name: str, /, *content: Element | str | float, **attributes: str) -> Element:
@@ -65,17 +67,20 @@ def model_uri(given: str) -> str:
 
 
 def world_name(file: Path) -> str:
+    """Not by an XML parser: Gazebo takes undeclared prefixes, and `--` in comments."""
     try:
-        world = ElementTree.parse(file).find("world[@name]")
-    except (OSError, ElementTree.ParseError) as error:
-        raise InputError(f"cannot read the world {file}: {error}") from None
-    if world is None:
-        raise InputError(f"{file} has no <world name=...>")
-    return world.attrib["name"]
+        text = file.read_text("utf-8", "replace")
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    for match in _WORLD.finditer(text):
+        if match["name"]:
+            return match["name"]
+    raise InputError(f"{file} has no <world name=...>")
 
 
 def write_sea_world(file: Path, followed: str, length: float) -> None:
     """The bundled world, with the window's camera behind the model `followed`."""
+    ElementTree.register_namespace("gz", "http://gazebosim.org/schema")
     document = ElementTree.parse(BUNDLED / "sea.sdf")
     for tracking in document.iterfind(".//plugin[@filename='CameraTracking']") if followed else ():
         offset = (-1.8 * length, -1.2 * length, 0.7 * length)

@@ -2,7 +2,7 @@
 
 const vec3 TO_SUN = normalize(vec3(0.75, -0.25, 0.6));  // as in the bundled world
 const vec3 SUNLIGHT = vec3(1.0, 0.93, 0.8);
-const vec3 ZENITH = vec3(0.035, 0.16, 0.52);
+const vec3 ZENITH = vec3(0.025, 0.18, 0.52);
 const vec3 HORIZON = vec3(0.5, 0.67, 0.86);
 const vec3 UNDER_WATER = vec3(0.003, 0.06, 0.1);
 
