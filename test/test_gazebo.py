@@ -237,14 +237,21 @@ def world_running(ros):
             os.killpg(server.pid, signal.SIGKILL)
 
 
-def test_it_attaches_to_a_running_world_and_leaves_nothing_in_it():
-    with Watched() as ros, world_running(ros):
-        ros.watch(gazebo__mode="attach", vessel="usv")
-        ros.advance_to(0.5)
-        ros.assert_shows(0.5, {"usv"})
-        ros.simulator.popen.kill()
-        ros.simulator = None
-        ros.poses_at(0.5, set())
+def test_it_attaches_to_a_running_world_even_a_restarted_one_and_leaves_nothing_in_it(tmp_path):
+    (broken := tmp_path / "broken.sdf").write_text("<sdf><model")
+    with Watched() as ros:
+        with world_running(ros):
+            ros.watch(gazebo__mode="attach", gazebo__models=f"boat={broken}")
+            ros.advance_to(0.5)
+            ros.assert_shows(0.5, {"usv"})
+            ros.succeed("spawn_entity", srv.SpawnEntity, uri="boat")
+            ros.wait_for_log("Gazebo refused the model of 'boat'")
+        with world_running(ros):
+            ros.advance_to(1.0)
+            ros.assert_shows(1.0, {"usv"})
+            ros.simulator.popen.kill()
+            ros.simulator = None
+            ros.poses_at(1.0, set())
 
 
 def test_a_missing_gazebo_stops_the_start_and_says_what_to_install(tmp_path):

@@ -25,8 +25,9 @@ from typing import Any
 
 _BINDINGS = [("gz.transport14", "gz.msgs11"), ("gz.transport13", "gz.msgs10")]  # Ionic, Harmonic
 _PATIENCE = 5.0  # s of silence before the log hears of it
+_REVIEW = 2.0  # s between two looks for models lost to a click, or to a world that restarted
 _LONGEST_STEP = 250_000_000  # ns; Gazebo's own physics would blow up over a longer jump
-_ITERATIONS_TO_LOAD = 500  # Gazebo says nothing to us when it refuses a model
+_ITERATIONS_TO_OBEY = 500  # Gazebo only says that it has queued a request
 _ADVICE = "or call ./run gazebo once and start through ./run; see docs/gazebo.md"
 _CAMERA = """<sdf version="1.9"><model name="m"><static>true</static><link name="l">
 <sensor name="s" type="camera"><update_rate>0.001</update_rate>
@@ -114,6 +115,8 @@ class World:
         self._wanted: dict[str, str] = {}  # each model's SDF
         self._made: dict[str, str] = {}  # those of them that we have created
         self._present: set[str] = set()
+        self._refused: set[str] = set()  # SDF
+        self._next_review = 0.0
         self._has_sensors = self._owes_window = False
 
     def start(self, name: str, file: str, window: bool) -> None:
@@ -134,7 +137,7 @@ class World:
     def show(self, time_ns: int, poses: dict[str, list[float]], models: Any = None) -> None:
         if time_ns < self._time_ns:
             self._rewind()
-        if models is not None or not self._present:
+        if models is not None or time.monotonic() > self._next_review:
             self._wanted = self._wanted if models is None else models
             self._arrange(poses)
         placed = [_pose(name, *pose) for name, pose in poses.items() if name in self._present]
@@ -170,42 +173,43 @@ class World:
         kind = "log_playback_control.LogPlaybackControl"
         self._ask("playback/control", kind, pause=True, seek=when, multi_step=int(step))
         self._time_ns = time_ns
-        self._wait(lambda: self._clock.rests_at(time_ns))
+        self._soon(lambda: self._clock.rests_at(time_ns))  # not if someone has pressed play
 
     def _rewind(self) -> None:
         """Only a reset makes sensors start afresh."""
         self._remove(set(self._made))  # it would take them from the world, but not from cameras
         self._ask("control", "world_control.WorldControl", pause=True, reset={"all": True})
-        self._wait(lambda: self._clock.rests_at(0))
-        self._time_ns, self._present = 0, set()
+        self._soon(lambda: self._clock.rests_at(0))
+        self._time_ns, self._next_review = 0, 0.0
 
     def _arrange(self, poses: dict[str, list[float]]) -> None:
         self._remove({name for name, sdf in self._made.items() if self._wanted.get(name) != sdf})
         present = self._models()
-        self._create({n: sdf for n, sdf in self._wanted.items() if n not in present}, poses)
+        missing = {name: sdf for name, sdf in self._wanted.items() if name not in present}
+        self._create({n: sdf for n, sdf in missing.items() if sdf not in self._refused}, poses)
+        self._next_review = time.monotonic() + _REVIEW
 
     def _remove(self, names: set[str]) -> None:
         if names and self._has_sensors:
             # A renderer that was idle since a model was made would keep it as a ghost, for seeking
             # zeroes the count by which it orders the two events. A new camera wakes it.
             self._create({"wake-up": _CAMERA}, {})
-            last = self._clock.iterations + 10
-            self._wait(lambda: self._clock.iterations > last)
-            names.add("wake-up")
+            self._soon(lambda: False, iterations=10)
+            names |= {"wake-up"} & self._made.keys()
         for name in names:
             self._ask("remove", "entity.Entity", name=name, type="MODEL")
             del self._made[name]
-        self._wait(lambda: not names & self._models())
+        self._soon(lambda: not names & self._models())
 
     def _create(self, new: dict[str, str], poses: dict[str, list[float]]) -> None:
         for name, sdf in new.items():
             pose = _pose(name, *poses[name]) if name in poses else None
             self._ask("create", "entity_factory.EntityFactory", name=name, sdf=sdf, pose=pose)
         self._made |= new
-        last = self._clock.iterations + _ITERATIONS_TO_LOAD
-        self._wait(lambda: self._clock.iterations > last or new.keys() <= self._models())
+        self._soon(lambda: new.keys() <= self._models())
         self._present = self._models()
         for name in new.keys() - self._present:
+            self._refused.add(self._made.pop(name))
             self._owner.tell("error", f"Gazebo refused the model of '{name}'; its output says why")
 
     def _models(self) -> set[str]:
@@ -222,6 +226,10 @@ class World:
         path, timeout_ms = f"/world/{self._name}/{service}", int(1000 * _PATIENCE)
         arrived, answer = self._node.request(path, asked(**fields), asked, answered, timeout_ms)
         return answer if arrived else None
+
+    def _soon(self, condition: Callable[[], bool], iterations: int = _ITERATIONS_TO_OBEY) -> None:
+        last = self._clock.iterations + iterations
+        self._wait(lambda: self._clock.iterations > last or condition())
 
     def _wait(self, condition: Callable[[], Any], what: str = "Gazebo") -> Any:
         start, is_late = time.monotonic(), False

@@ -3,7 +3,7 @@
 in block { vec3 place; vec3 to_eye; } point;
 out vec4 colour;
 
-const vec3 DEEP = vec3(0.001, 0.016, 0.045);
+const vec3 DEEP = vec3(0.001, 0.011, 0.036);
 const vec3 CREST = vec3(0.003, 0.1, 0.125);
 
 // Slopes of ripples that are too small for any hull to feel, then the variance of those left out.
@@ -20,7 +20,7 @@ vec3 ripples(vec2 place, float spacing)
     float seen = 1.0 - smoothstep(0.2, 0.5, turns * spacing);
     float angle = TAU * fract(turns * dot(along, place) - sqrt(1.56 * turns) * sim_time) + heading;
     sum += vec3(0.024 * seen * cos(angle) * along, 0.0003 * (1.0 - seen * seen));
-    turns *= 1.075;
+    turns *= 1.085;
   }
   return sum;
 }
@@ -48,8 +48,8 @@ void main()
 
   // Far away, the faces of waves that lean towards the eye hide the others.
   normal = normalize(normal + 0.9 * sqrt(rough.z) * (1.0 - view.z) * vec3(view.xy, 0.0));
-  float fresnel = 0.02 + 0.98 * pow(1.0 - clamp(dot(normal, view), 0.05, 1.0), 5.0);
-  vec3 sky = clear_sky(0.4 * reflect(-view, normal).z);
+  float fresnel = 0.02 + 0.98 * pow(1.0 - clamp(dot(normal, view), 0.07, 1.0), 6.0);
+  vec3 sky = clear_sky(0.6 * reflect(-view, normal).z);
 
   vec3 halfway = normalize(view + TO_SUN);
   vec2 miss = halfway.xy / max(halfway.z, 0.05) + rough.xy;

@@ -45,7 +45,8 @@ class Gazebo(Group):
         self._meshes: dict[str, Path] = {}  # our copies, by the original's address
         self._sea: tuple[Sea | None, dict[str, str]] = None, {}
         self._models: dict[str, str] = {}
-        self._counted, self._was_slow = (0, 0), False
+        self._counted: tuple[int, int] | None = None  # at the last report
+        self._was_slow = False
 
     def begin(self) -> None:
         if self._mode != "none" and not self._link:
@@ -78,12 +79,13 @@ class Gazebo(Group):
     def diagnose(self, health: Health) -> None:
         if not (link := self._link):
             return
-        offered, shown = link.offered - self._counted[0], link.shown - self._counted[1]
-        self._counted = link.offered, link.shown
         if link.failure or link.shown_ns is None:
             health.warnings.append(link.failure or "Gazebo is not ready yet")
             return
         health.values["gazebo_time"] = link.shown_ns / 1e9
+        counts = link.offered, link.shown
+        before, self._counted = self._counted or counts, counts
+        offered, shown = counts[0] - before[0], counts[1] - before[1]
         if shown + 1 < _SLOW * offered:
             health.warnings.append(f"Gazebo is slow: it shows {shown} of {offered} steps")
             if not self._was_slow:
