@@ -78,14 +78,14 @@ class Watched(Ros):
         self.step(round((t - seconds(self.tf[-1])) / 0.02))
         self.wait(lambda: seconds(self.tf[-1]) == t)
 
-    def poses_at(self, t, names):
+    def poses_at(self, t, names, *parts):
         """Wait until Gazebo is at time t with these bodies, and return their poses."""
 
         def shown():
             for message in self.heard["/world/sea/pose/info"][-1:]:
                 poses = {pose["name"]: pose for pose in message.get("pose", [])}
                 if stamp(message) == t and poses.keys() & {"usv", "boat"} == names:
-                    return [{name: pose_in(poses[name]) for name in names}]
+                    return [{name: pose_in(poses[name]) for name in (*names, *parts)}]
 
         return self.wait(shown)[0]
 
@@ -197,6 +197,9 @@ def test_bodies_follow_the_engine_and_the_physics_outlives_gazebo():
     with Watched() as ros:
         ros.watch(gazebo__mode="headless", sea_state=3)
         ros.assert_shows(0.0, {"usv"})
+        # The mesh is forward-starboard-down, and the vessel's file puts the origin off its own.
+        offset, turn = ros.poses_at(0.0, {"usv"}, "hull")["hull"]
+        assert offset + turn.apply([1, 2, 3]) == pytest.approx([1.376367, -2, -3 + 0.0229324])
         ros.deliver("usv/cmd/port/rpm", Float64(data=1400.0))
         for t in (3.0, 3.02, 8.0):
             ros.advance_to(t)
