@@ -1,5 +1,6 @@
 """Recording a run in a bag from which it can be replayed, whatever topics the bag has besides."""
 
+import operator
 import os
 import zlib
 from typing import Any
@@ -57,7 +58,7 @@ class Recording:
     def step(self, count: int = 1) -> None:
         """Advance the simulation by whole steps."""
         goal = self.simulation.steps + count
-        require(count >= 0, f"cannot take {count} steps")
+        require(operator.index(count) >= 0, f"cannot take {count} steps")
         while self.simulation.steps < goal:
             self.stepped()
             self.simulation.step(min(self._next_check, goal) - self.simulation.steps)

@@ -113,7 +113,7 @@ class Simulation(Engine):
 
     def step(self, count: int = 1) -> None:
         """Advance by whole steps."""
-        require(count >= 0, f"cannot take {count} steps")
+        require(operator.index(count) >= 0, f"cannot take {count} steps")
         goal = self.steps + count
         if count == 1:
             self.advance(1)
@@ -126,6 +126,7 @@ class Simulation(Engine):
 
         By default: time, states, commands, sensors and extra outputs. See `self.variables`.
         """
+        self.check_date(self.time + duration)
         if variables is None:
             kinds = ("time", "state", "command", "extra")
             variables = [name for name, v in self.variables.items() if v.kind in kinds]
@@ -176,7 +177,7 @@ class Simulation(Engine):
 def preset_sea(scenario: Scenario, code: int, waves_to_deg: float, seed: int, table: str) -> Sea:
     require(math.isfinite(waves_to_deg), f"waves cannot go to {waves_to_deg}°")
     direction = math.radians(waves_to_deg)
-    return scenarios.sea_state_table(table).sea(code, direction, seed, scenario.constants)
+    return scenarios.sea_state_table(str(table)).sea(code, direction, seed, scenario.constants)
 
 
 class _Chunks:

@@ -14,6 +14,7 @@ import pytest
 import yaml
 
 from lotusim_xdyn import Simulation
+from lotusim_xdyn.cli import xdyn
 from lotusim_xdyn.environment.waves import SpectralTrain
 from lotusim_xdyn.errors import InputError, SimulatorError
 from lotusim_xdyn.formats import columns, databases, ndbc, stl, yaml_tree
@@ -178,6 +179,26 @@ def test_a_write_that_fails_leaves_the_earlier_file(tmp_path):
         stl.write(path, box(1, 2, 3, cuts=4))
     assert len(stl.read(path).facets) == 12
     assert len([*tmp_path.iterdir()]) == 2
+
+
+def test_an_hdf5_file_with_no_room_to_start_is_not_left_to_fill_the_disk(tmp_path):
+    (tmp_path / "a.yml").write_text(to_yaml(vessel()))
+    options = ["--dt", "1", "--tend", "1", "-o", str(tmp_path / "a.h5")]
+    with pytest.raises(SimulatorError, match="File too large"), files_up_to(100_000):
+        xdyn.main([str(tmp_path / "a.yml"), *options, "--debug"])
+    assert not (tmp_path / "a.h5").exists()
+
+
+def test_a_run_that_could_never_end_is_refused(tmp_path):
+    sim = simulation(vessel())
+    for count in (1.5, np.inf):
+        with pytest.raises(TypeError, match="integer"):
+            sim.step(count)
+    with pytest.raises(InputError, match=r"too large for steps of 0\.02 s"):
+        sim.run(1e300)
+    with pytest.raises(SystemExit, match="too large for steps of 1e-300 s"):
+        xdyn.main(["rov", "--dt", "1e-300", "--tend", "1", "-o", str(tmp_path / "a.csv")])
+    assert not (tmp_path / "a.csv").exists()
 
 
 def places_in(tree):

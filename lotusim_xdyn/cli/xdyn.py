@@ -49,6 +49,7 @@ def run(options: argparse.Namespace, command_line: str) -> None:
         -math.inf < start <= end < math.inf, f"cannot run from --tstart {start:g} to --tend {end:g}"
     )
     sim = flags.load(options, start_time=start)
+    sim.check_date(end)
     _require_commands(sim, options.files)
     targets = outputs.plan(sim, _requests(options, sim.scenario), command_line)
     if not targets:

@@ -95,7 +95,7 @@ class Engine:
         self._set_clock(start_time)
         signals = Signals((*scenario.commands, *scenario.setpoints))
         origin = np.array(scenario.origin.origin() if scenario.origin else Origin())
-        method, notices = solver_named(solver), notices or Notices()
+        method, notices = solver_named(str(solver)), notices or Notices()
         self._shared = Conditions(
             scenario.constants, self.dt, method, seed, signals, notices, origin
         )
@@ -186,7 +186,7 @@ class Engine:
         return body
 
     def remove(self, name: str) -> None:
-        require(name in self.bodies, f"there is no body '{name}'; {hint(name, self.bodies)}")
+        require(name in self.bodies, f"there is no body '{name}'; {hint(str(name), self.bodies)}")
         del self.bodies[name]
         self._forget_bindings()
 
@@ -199,6 +199,11 @@ class Engine:
         if diverged != NOBODY:
             self.divergences += 1
             self._report([*self.bodies.values()][diverged])
+
+    def check_date(self, t: float) -> None:
+        require(
+            abs(t) < 1e12 * self.dt, f"the time {t:g} s is too large for steps of {self.dt:g} s"
+        )
 
     def has_reached(self, t: float) -> bool:
         return self.time >= t - SAME_DATE * self.dt
@@ -309,9 +314,7 @@ class Engine:
             body.assembly.sense(self.time)
 
     def _set_clock(self, t: float) -> None:
-        require(
-            abs(t) < 1e12 * self.dt, f"the time {t:g} s is too large for steps of {self.dt:g} s"
-        )
+        self.check_date(t)
         self._clock[[TIME, ORIGIN, NEXT_CALL]], self._clock[STEPS] = t, 0
 
     def _build_controllers(self) -> list[Binding]:

@@ -69,7 +69,12 @@ class Hdf5Output:
         fixed = dict(_fixed_datasets(target))
         # A program that has the old file open keeps it, instead of seeing it change.
         self._path.unlink(missing_ok=True)
-        self._reserve(0, sum(v.nbytes for v in fixed.values()), len(fixed) + len(target.variables))
+        size, count = sum(v.nbytes for v in fixed.values()), len(fixed) + len(target.variables)
+        try:
+            self._reserve(0, size, count)
+        except OSError:
+            self._path.unlink(missing_ok=True)  # it is only zeros, which fill the disk
+            raise
         h5py = import_extra("h5py", "hdf5")
         self._file = h5py.File(self._path, "w", locking=False, rdcc_nbytes=0)
         self._file.attrs.update(program=f"lotusim_xdyn {__version__}", version=FORMAT_VERSION)

@@ -3,6 +3,7 @@
 import functools
 import json
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from lotusim_xdyn.ros.parameters import blaming
 from lotusim_xdyn.ros.topics import Topic
 
 log = logging.getLogger(__name__)
+
+_PATHS = ("vessel", "record")
 
 
 class Bag(Group):
@@ -43,7 +46,7 @@ class Bag(Group):
 
         self.host.apply = recording.apply
         self.host.topics.record_with(write)
-        recording.apply(Note("parameters", self.host.parameters.values))
+        recording.apply(_note(self.host.parameters.values))
         log.info("recording in %s", bag.folder)
 
     def after_step(self) -> None:
@@ -58,7 +61,13 @@ class Bag(Group):
 
     def _note_parameters(self, parameters: list[Any]) -> None:
         if self._recording:
-            self._recording.apply(Note("parameters", {p.name: p.value for p in parameters}))
+            self._recording.apply(_note({p.name: p.value for p in parameters}))
+
+
+def _note(values: Mapping[str, Any]) -> Note:
+    """A bag is passed on, so it does not say where its author keeps things."""
+    paths = {n: Path(v).name for n, v in values.items() if n in _PATHS and isinstance(v, str)}
+    return Note("parameters", {**values, **paths})
 
 
 @functools.cache
