@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lotusim_xdyn.environment.rays import Fade, Rays, angular_frequency, wavenumber
 from lotusim_xdyn.environment.waves import SampledSea
 from lotusim_xdyn.errors import require
-from lotusim_xdyn.forces.database_keys import DatabaseKeys
+from lotusim_xdyn.forces.database_keys import DatabaseKeys, WaveTableModel
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.studies.basin import Basin
 
@@ -93,7 +93,7 @@ def raos(
     show: Callable[[float], None] = lambda done: None,
 ) -> Raos:
     """One run in low regular waves for each frequency; by default, of 0.5 to 20 lengths, or
-    longer ones for a body that is deep down.
+    longer ones for a body that is deep down, within the periods of its database.
 
     At rest the body is free. At a `speed` it is towed, and free only in heave, roll and pitch.
     """
@@ -102,8 +102,7 @@ def raos(
     require(math.isfinite(waves_to + speed), "the waves' direction and the speed must be finite")
     depth = water_depth(basin)
     if omega is None:
-        size = max(basin.length, 2 * (basin.rest.state.z - basin.sim.sea.level))
-        omega = angular_frequency(math.tau / np.geomspace(20, 0.5, FREQUENCIES) / size, depth)
+        omega = _usual_frequencies(basin, depth)
     omega = np.array(omega, float)
     require(np.all((omega > 0) & (omega < math.inf)), "a wave's frequency must be positive")
     k, runs = wavenumber(omega, depth), []
@@ -121,6 +120,18 @@ def water_depth(basin: Basin) -> float:
     rho, sea = basin.scenario.constants.rho, basin.scenario.model(SampledSea)
     depths = [m.tables(rho).depth for m in basin.vessel.forces if isinstance(m, DatabaseKeys)]
     return next(filter(None, [*depths, *(sea.depths() if sea else ())]), math.inf)
+
+
+def _usual_frequencies(basin: Basin, depth: float) -> Array:
+    size = max(basin.length, 2 * (basin.rest.state.z - basin.sim.sea.level))
+    low, high = angular_frequency(math.tau / size / np.array([20, 0.5]), depth)
+    for model in basin.vessel.forces:
+        if isinstance(model, WaveTableModel):
+            data = model.tables(basin.scenario.constants.rho)
+            for table in filter(None, (data.froude_krylov, data.diffraction, data.excitation)):
+                first, last = table.omega[0] * (1 + 1e-9), table.omega[-1] * (1 - 1e-9)
+                low, high = np.clip([low, high], first, last)
+    return np.unique(np.geomspace(low, high, FREQUENCIES))
 
 
 def _response(basin: Basin, wave: Rays, speed: float) -> tuple[Complex, bool]:
