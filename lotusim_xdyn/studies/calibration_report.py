@@ -92,7 +92,7 @@ def draw(figure: "Figure", found: Calibration) -> None:
     for axes in grid.flat[len(channels) :]:
         axes.set_visible(False)
     handles, labels = grid[0, 0].get_legend_handles_labels()
-    figure.legend(handles[:3], labels[:3], loc="outside upper right", ncols=3)
+    grid[0, -1].legend(handles[:3], labels[:3], loc="lower right", bbox_to_anchor=(1, 1), ncols=3)
     figure.supxlabel("held-out windows, end to end [s]", fontsize="medium")
 
 

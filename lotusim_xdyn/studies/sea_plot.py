@@ -47,9 +47,8 @@ def mean_period(rays: Rays) -> float:
 def draw(
     figure: "Figure", sea: Sea, at: tuple[float, float], size: float | None, duration: float | None
 ) -> None:
-    panels: dict[str, Any] = figure.subplot_mosaic(
-        "SDM;TTT", height_ratios=(3, 2), per_subplot_kw={"D": {"projection": "polar"}}
-    )
+    panels: dict[str, Any] = figure.subplot_mosaic("S.M;TTT", height_ratios=(3, 2))
+    panels["D"] = figure.add_subplot(panels["S"].get_gridspec()[0, 1], projection="polar")
     rays = sea.rays()
     order = np.argsort(rays.omega)
     energy = np.cumsum(rays.amplitude[order] ** 2)
