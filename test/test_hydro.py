@@ -216,13 +216,13 @@ def rests_and_drives(sim):
 
 
 def drifts_as_the_far_field_says(vessel):
-    """Near its resonance in pitch, where the moving mesh alone would give all of it."""
+    """Near its resonance in pitch, where the moving mesh alone gives most of it."""
     (body,) = yaml.safe_load(vessel.read_text())["bodies"]
-    springs = np.array([400, 600, 0, 0, 0, 4e4])
+    springs, viscous = [400, 600, 0, 0, 0, 4e4], body["forces"][6]["linear"]
     body["forces"] = [
         *body["forces"][:6],
         {"model": "linear stiffness", "name": "mooring", "stiffness matrix": springs},
-        {"model": "linear damping", "damping matrix": [1500, 2e3, 0, 3e3, 0, 3e4]},
+        {"model": "linear damping", "damping matrix": [1500, 2e3, 0, *viscous[3:5], 3e4]},
     ]
     drift, amplitude = databases.read(vessel.with_suffix(".nc")).drift, 0.02
     row = np.argmin(abs(drift.omega - 3))

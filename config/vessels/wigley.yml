@@ -1,6 +1,7 @@
 # The Wigley III hull, 3 m long, in fresh water. It makes 1.1 m/s (Fn 0.2) at 1000 rpm.
 # [J] is from Journée, Delft report 0909 (1992), whose model was towed and could not roll.
-# All the rest is estimated, and the propeller and the rudder are ours.
+# All the rest is estimated, and the propeller and the rudder are ours. For seakeeping, put the hull
+# through `lotusim-xdyn hydro`, as docs/validation.md does.
 environmental constants: {rho: 1000 kg/m^3}
 environment models:
   - model: no waves
