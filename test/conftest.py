@@ -1,9 +1,12 @@
 import logging
+import signal
 
 from hypothesis import HealthCheck, settings
 
 # On a cold cache, "compiling" would fail whichever test of a silent log came first.
 logging.getLogger("lotusim_xdyn.numerics.native").disabled = True
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Seeded and quick. The first example may wait for the compiler, so there is no deadline.
 settings.register_profile(
