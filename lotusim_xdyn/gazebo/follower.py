@@ -147,6 +147,14 @@ class World:
             self._owes_window = False
             self._run("-g")
 
+    def chase(self, name: str) -> bool:
+        """Have the window's camera follow a model, which a file cannot ask. False if too early."""
+        if "/gui/follow" not in self._node.service_list():
+            return False
+        text, reply = self._gz.kind("stringmsg.StringMsg"), self._gz.kind("boolean.Boolean")
+        self._node.request("/gui/follow", text(data=name), text, reply, int(1000 * _PATIENCE))
+        return True
+
     def _running(self) -> set[str]:
         paths = (service.split("/") for service in self._node.service_list())
         return {p[2] for p in paths if p[1] == "world" and p[3:] == ["playback", "control"]}
@@ -267,7 +275,7 @@ def _require_gazebo() -> None:
         raise StopError(f"`gz sim` was not found. Install gz-harmonic or gz-ionic, {_ADVICE}")
 
 
-def _follow(owner: Owner, world: str, file: str, window: bool) -> None:
+def _follow(owner: Owner, world: str, file: str, window: bool, chased: str = "") -> None:
     if file:
         _require_gazebo()
     with ExitStack() as stack:
@@ -279,6 +287,8 @@ def _follow(owner: Owner, world: str, file: str, window: bool) -> None:
             owner.tell("next")
             for line in sys.stdin:
                 followed.show(**json.loads(line))
+                if window and chased and followed.chase(chased):
+                    chased = ""
                 owner.tell("next")
         finally:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)  # nothing may cut the tidying short

@@ -29,9 +29,12 @@ class Frame(NamedTuple):
 
 
 class Link:
-    """Starts Gazebo on `file`, whose world is named `world`, or without one attaches to `world`."""
+    """Starts Gazebo on `file`, whose world is named `world`, or without one attaches to `world`.
 
-    def __init__(self, world: str, file: Path | None, window: bool) -> None:
+    The window's camera follows the model `chased`, if one is named.
+    """
+
+    def __init__(self, world: str, file: Path | None, window: bool, chased: str) -> None:
         self.offered = self.shown = 0  # steps
         self.shown_ns: int | None = None  # the time that Gazebo has reached
         self.failure = ""
@@ -43,7 +46,7 @@ class Link:
             [python, Path(__file__).with_name("follower.py")],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, start_new_session=True,
         )  # fmt: skip
-        self._send(world=world, file=str(file or ""), window=window)
+        self._send(world=world, file=str(file or ""), window=window, chased=chased)
         if not self._hear("ready"):
             self._process.wait()
             raise SimulatorError(self.failure)

@@ -104,7 +104,9 @@ class Gazebo(Group):
             window = False
         file = None if self._mode == "attach" else self._world_file()
         with blaming("gazebo.world"):
-            self._link = Link(sdf.world_name(file) if file else self._world, file, window)
+            world = sdf.world_name(file) if file else self._world
+        names = [] if self._world else [craft.name for craft in self.host.crafts.values()]
+        self._link = Link(world, file, window, chased=next(iter(names), ""))
         atexit.register(self._link.close)  # `end` comes before a reset too
         self._surface = Surface(self._folder)
 
