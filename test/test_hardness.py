@@ -162,6 +162,14 @@ def test_a_huge_inertia_holds_one_axis_and_leaves_the_others_exact():
     assert rates(1e30) == pytest.approx(rates(1e12), abs=1e-8)
 
 
+def test_thrusters_that_only_round_off_tells_apart_cannot_be_allocated():
+    path = bundled()["otter"]
+    tree = yaml_tree.parse([(path, path.read_text("utf-8"))]).plain()
+    next(f for f in tree["bodies"][0]["forces"] if f["model"] == "thruster")["pose"]["y"] = 1e30
+    with pytest.raises(InputError, match="independently"):
+        Simulation.load(parsed(yaml.dump(tree), path))
+
+
 @contextmanager
 def files_up_to(size):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)

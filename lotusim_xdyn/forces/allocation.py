@@ -40,7 +40,8 @@ class ThrustAllocation(ActuatorModel):
         throttles, axes = self._throttles(setup), [axis for axis in AXES if axis in self.axes]
         rows = [AXES.index(axis) for axis in axes]
         effect = np.array([np.ravel(throttle.per_newton) for throttle in throttles]).T[rows]
-        rank = np.linalg.matrix_rank(effect, 1e-6) if axes else -1
+        least = max(1e-6, 1e-12 * abs(effect).max(initial=0))
+        rank = np.linalg.matrix_rank(effect, least) if axes else -1
         require(
             rank == len(axes),
             f"these thrusters cannot give {', '.join(axes) or 'a wrench'} independently; "
