@@ -71,7 +71,7 @@ def _speed(
     from simulation_interfaces.srv import StepSimulation
 
     heard: Counter[str] = Counter()
-    with _running(parameters | {"start_paused": True}, report) as (node, wait, pid):
+    with running(parameters | {"start_paused": True}, report) as (node, wait, pid):
         for topic, kind in hertz:
             node.create_subscription(kind, topic, _counter(heard, topic), 1000, raw=True)
         client = node.create_client(StepSimulation, "step_simulation")
@@ -121,7 +121,7 @@ def _latency(report: Report) -> dict[str, str]:
         if answered := round(state.commanded[state.names.index("port/rpm")]):
             delays.append(step_of(state) - answered)
 
-    with _running({"sea_state": 3}, report) as (node, wait, _):
+    with running({"sea_state": 3}, report) as (node, wait, _):
         publish = node.create_publisher(Float64, "usv/cmd/port/rpm", 10).publish
         node.create_subscription(
             Odometry, "usv/odom", lambda m: publish(Float64(data=float(step_of(m)))), 10
@@ -133,7 +133,7 @@ def _latency(report: Report) -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def _running(parameters: dict[str, Any], report: Report) -> Iterator[tuple[Any, Any, int]]:
+def running(parameters: dict[str, Any], report: Report) -> Iterator[tuple[Any, Any, int]]:
     """A node here, a function that spins it until a condition, and the simulator's process id."""
     import rclpy
     from rclpy.experimental import EventsExecutor

@@ -11,6 +11,7 @@ from rclpy.qos import QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from lotusim_xdyn.engine.body import SimulatedBody
 from lotusim_xdyn.errors import require
 from lotusim_xdyn.forces.commands import slug
+from lotusim_xdyn.ros.retired import retire
 from lotusim_xdyn.ros.topics import DEPTH, Due, Live, Topic, Topics
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,8 @@ class Inlet:
 
     def close(self) -> None:
         if self._subscription:
-            self._node.destroy_subscription(self._subscription)
+            self._subscription.callback = lambda _: None
+            retire(self._subscription, self._node.destroy_subscription)
         self._subscription = None
 
     def _subscribe(self, reliability: ReliabilityPolicy, mismatched: Any) -> None:

@@ -5,6 +5,7 @@ import logging
 from rclpy.experimental import EventsExecutor
 
 from lotusim_xdyn.errors import DivergedError, ModelError
+from lotusim_xdyn.ros import retired
 from lotusim_xdyn.ros.host import Host
 
 log = logging.getLogger(__name__)
@@ -19,6 +20,7 @@ def run(host: Host) -> None:
     while not host.quitting:
         # Everything that has arrived by now is ahead of this task in the queue.
         executor.spin_until_future_complete(executor.create_task(lambda: None))
+        retired.after_pass()
         if host.is_standing():
             executor.spin_once(_LONGEST_WAIT)
             host.pacer.excuse()

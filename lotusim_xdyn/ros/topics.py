@@ -12,6 +12,7 @@ from lotusim_xdyn.engine.world import SAME_DATE
 from lotusim_xdyn.errors import require
 from lotusim_xdyn.ros.cdr import Template, nanoseconds
 from lotusim_xdyn.ros.parameters import Parameters, Values, blaming
+from lotusim_xdyn.ros.retired import retire
 from lotusim_xdyn.simulation import Simulation
 
 Due = Callable[[], bool]  # whether a topic has something to say at this step
@@ -90,7 +91,7 @@ class Topic:
 
     def close(self) -> None:
         if self.publisher:
-            self._topics.node.destroy_publisher(self.publisher)
+            retire(self.publisher, self._topics.node.destroy_publisher)
         self.publisher = None
 
     def carry(self, message: Any, live: Live = dict) -> None:
