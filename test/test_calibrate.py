@@ -140,7 +140,6 @@ def test_one_measured_roll_decay_of_kvlcc2_predicts_the_other(tool, fitted, othe
     released = overrides("model_calibrated.yml").scenario({"initial position.phi": peak})
     predicted = Simulation.load(released).run(40.0, "phi(b)")["phi(b)"][::5]
     error = np.sqrt(np.mean((predicted - np.radians(measured)) ** 2)) / peak
-    print(report, error)
     assert error < 0.05
 
 
@@ -198,7 +197,7 @@ def sledge_log(seed, duration=200, memory=0.0):
     u = lfilter([0, 1 - kept], [1, -kept], speed**2 / 100 / 40)
     likeness = np.exp(-0.1 / memory) if memory else 0.0
     noise = lfilter([np.sqrt(1 - likeness**2)], [1, -likeness], rng.normal(0, 0.02, len(t)))
-    return {"t": t, "u": u + noise, "motor(rpm)": speed}
+    return {"t": t, "u": u + noise, "motor/rpm": speed * 30 / np.pi}
 
 
 def test_intervals_hold_the_truth_when_the_noise_is_correlated():
@@ -206,7 +205,9 @@ def test_intervals_hold_the_truth_when_the_noise_is_correlated():
     body = own.original.bodies[0]
     for seed in range(12):
         t, u, speed = sledge_log(seed, memory=2.0).values()
-        log = Measurements(Path(), {"u": Series(t, u)}, {"motor(rpm)": Series(t, speed)})
+        log = Measurements(
+            Path(), {"u": Series(t, u)}, {"motor(rpm)": Series(t, speed * np.pi / 30)}
+        )
         found = calibrate(Unknowns(own, body, ["damping", "added-mass"]), body, [log])
         scores += [*(found.values - [40, 50]) / found.margins]
     # True 95 % intervals give an rms of 0.5. Those for white noise would be six times too narrow.
@@ -225,6 +226,53 @@ def test_a_combination_that_the_data_cannot_split_is_named_and_one_of_it_is_left
     found = overrides("b_calibrated.yml")
     assert found.value("added mass[0]") == 25
     assert found.value("damping matrix[0]") / 125 == pytest.approx(40 / 150, rel=0.01)
+
+
+def test_actual_values_in_a_result_file_are_not_lagged_twice(tool, tmp_path):
+    def text(drag):
+        body = sledge(drag)
+        body["forces"][0]["response"] = {"rpm": {"lag": 1.0}}
+        return to_yaml(body)
+
+    Path("real.yml").write_text(text(40.0))
+    Path("b.yml").write_text(text(60.0))
+    sim, logs = Simulation.load("real.yml", dt=0.1), []
+    for rpm in np.random.default_rng(0).uniform(0, 900, 12):
+        sim.bodies["b"].command("motor", rpm=rpm)
+        logs.append(sim.run(5.0, ["t", "u(b)", "motor(rpm)"]))
+    write_csv(tmp_path / "run.csv", {n: np.concatenate([log[n] for log in logs]) for n in logs[0]})
+    status, report = tool("b.yml", "run.csv", "--fit", "damping", "added-mass", "lag")
+    assert status == 0, report
+    assert verdict(report, "motor.response.rpm.lag") == "not determined"
+    found = overrides("b_calibrated.yml")
+    assert found.value("damping matrix[0]") == pytest.approx(40, rel=0.002)
+    assert found.value("added mass[0]") == pytest.approx(50, rel=0.01)
+
+
+def test_unstamped_commands_are_brought_to_the_clock_of_the_motion(tmp_path):
+    """As `ros2 bag record` dates them beside a simulator that runs at twice real time."""
+    messages = []
+    for i in range(1, 100):
+        wall, header = (
+            1_800_000_000 * 10**9 + i * 10**9 // 2,
+            make("builtin_interfaces/Time", 50 + i, 0),
+        )
+        vectors = (
+            make("geometry_msgs/Vector3", i, 0.0, 0.0),
+            make("geometry_msgs/Vector3", 0.0, 0.0, i),
+        )
+        twist = (
+            make("std_msgs/Header", header, "base_link"),
+            make("geometry_msgs/Twist", *vectors),
+        )
+        messages.append(("/speed", wall, make("geometry_msgs/TwistStamped", *twist)))
+        messages.append(("/lake/usv/cmd/port/rpm", wall, make("std_msgs/Float64", 60.0 * i)))
+    commands = Simulation.load("usv").bodies["usv"].commands
+    log = read_measurements(write_bag(tmp_path / "bag", messages), "usv", commands, Naming())
+    assert list(log.motion) == ["u", "r"]
+    assert log.motion["r"].values == pytest.approx(-log.motion["u"].values)
+    assert log.commands["port(rpm)"].t == pytest.approx(log.motion["u"].t)
+    assert log.commands["port(rpm)"].values == pytest.approx(2 * np.pi * log.motion["u"].values)
 
 
 def test_a_table_in_enu_with_its_own_names_and_units_gives_the_same_motion(tmp_path):

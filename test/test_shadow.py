@@ -44,7 +44,7 @@ def follow(folder, hertz, noise=0.0, trouble=False, planar=False):
         if i in (0, 5 * hertz):
             signals = {"port(rpm)": 90.0 + sim.time * 7, "starboard(rpm)": 110.0}
             real.order(signals | {"half(rpm)": signals["port(rpm)"]})
-            shadow.order(sim.time - (i == 0), signals)
+            shadow.order(sim.time, signals)
         real.fail("half", i >= 10 * hertz)
         errors = {name: rng.normal(0, noise * NOISE[name]) for name in CHANNELS}
         errors["u"] += 3.0 * (trouble and i % 97 == 50)

@@ -16,7 +16,7 @@ from lotusim_xdyn.forces.commands import Command, slug
 from lotusim_xdyn.formats import units
 from lotusim_xdyn.formats.bag_columns import Series, is_ned, time_of
 from lotusim_xdyn.formats.bag_journal import JOURNAL, read_entries
-from lotusim_xdyn.formats.bag_reader import Bag, is_bag
+from lotusim_xdyn.formats.bag_reader import Bag, Message, is_bag
 from lotusim_xdyn.formats.results import read_results, variables_in
 from lotusim_xdyn.numerics.enu import swap_body, swap_euler, swap_world
 from lotusim_xdyn.numerics.rotations import Quaternion
@@ -25,8 +25,9 @@ from lotusim_xdyn.parameters import Array
 
 CHANNELS = ("x", "y", "z", "phi", "theta", "psi", "u", "v", "w", "p", "q", "r")
 UNITS = tuple(unit for unit in ("m", "rad", "m/s", "rad/s") for _ in range(3))
+_LONGEST_LATENCY = 1.0  # s
 _SYNONYMS = {"time": "t", "roll": "phi", "pitch": "theta", "yaw": "psi", "heading": "psi"}
-_HEADED = re.compile(r"(.*?)\s*(?:\[(.+)\]|\s\((.+)\))")  # roll [deg]
+_HEADED = re.compile(r"(.*?)\s*(?:\[(?!\d+\])(.+)\]|\s\((.+)\))")  # roll [deg]
 _SOURCE = re.compile(r"(?:([-+]?[\d.]+(?:e[-+]?\d+)?)\*|(-))?(.+?)(?::([^:]+))?")
 _MOTION_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped", "TwistStamped",
                  "TwistWithCovarianceStamped", "Imu")  # fmt: skip
@@ -50,6 +51,7 @@ class Measurements:
     path: Path
     motion: dict[str, Series]  # by channel
     commands: dict[str, Series]  # by signal; each value holds until the next
+    actual: frozenset[str] = frozenset()  # commands that were measured after the actuator's lag
 
 
 def topic_name(command: Command) -> str:
@@ -74,9 +76,7 @@ def read_measurements(
         else:
             found = _read_table(path, body, names, naming)
         found = {name: own for name, series in found.items() if len((own := _tidy(series)).t)}
-        # A channel that never changes is a placeholder, as in planar odometry.
-        motion = {name: found[name] for name in CHANNELS if name in found}
-        motion = {name: own for name, own in motion.items() if np.ptp(own.values) > 1e-12}
+        motion = {name: found[name] for name in CHANNELS if name in found and _moves(found[name])}
         for name in naming.ignored:
             motion.pop(names.own(name), None)
         require(motion, "has no motion that changes")
@@ -87,7 +87,11 @@ def read_measurements(
             wanted = ", ".join(topic_name(own) for own in commands.values() if not _is_relayed(own))
             advice = "name them with --map, or give --no-commands if the actuators were idle"
             raise InputError(f"has none of the vessel's commands, such as {wanted}; {advice}")
-    return Measurements(path, motion, _without_rivals(orders, commands))
+    orders = _without_rivals(orders, commands)
+    for signal in names.actual & orders.keys():  # it varies smoothly, so each sample is a middle
+        t, values = orders[signal]
+        orders[signal] = Series(t - np.diff(t, prepend=t[0]) / 2, values)
+    return Measurements(path, motion, orders, frozenset(names.actual & orders.keys()))
 
 
 class _Names:
@@ -95,6 +99,7 @@ class _Names:
 
     def __init__(self, commands: Mapping[str, Command]) -> None:
         self.commands = commands
+        self.actual: set[str] = set()
         self._known = {"t": ("t", "s", 1.0)}
         self._known |= {name: (name, unit, 1.0) for name, unit in zip(CHANNELS, UNITS, strict=True)}
         self._known |= {other: self._known[name] for other, name in _SYNONYMS.items()}
@@ -105,8 +110,10 @@ class _Names:
     def own(self, name: str) -> str:
         return self._known.get(name.lower(), ("",))[0]
 
-    def factor(self, name: str, unit: str | None) -> float:
-        _, expected, default = self._known[name.lower()]
+    def adopt(self, name: str, unit: str | None) -> float:
+        """To SI. As in results, `port(rpm)` is the actual value; `port/rpm` is the order."""
+        own, expected, default = self._known[name.lower()]
+        self.actual = self.actual | {own} if "(" in name else self.actual - {own}
         return units.factor(unit, expected) if unit else default
 
     def mapped(self, naming: Naming) -> Iterator[tuple[str, str, float]]:
@@ -120,7 +127,7 @@ class _Names:
             headed = _HEADED.fullmatch(source)
             unit = unit or (headed and (headed[2] or headed[3]))
             factor = -1.0 if minus else float(times or 1)
-            yield self.own(name), source, factor * self.factor(name, unit)
+            yield self.own(name), source, factor * self.adopt(name, unit)
 
 
 def _read_table(path: Path, body: str, names: _Names, naming: Naming) -> dict[str, Series]:
@@ -130,7 +137,7 @@ def _read_table(path: Path, body: str, names: _Names, naming: Naming) -> dict[st
         headed = _HEADED.fullmatch(column)
         name, unit = (headed[1], headed[2] or headed[3]) if headed else (column, None)
         if own := names.own(name := name.removesuffix(f"({body})")):
-            sources[own] = (column, names.factor(name, unit))
+            sources[own] = (column, names.adopt(name, unit))
     sources |= {own: (source, factor) for own, source, factor in names.mapped(naming)}
     listed = f"its columns are {', '.join(columns[:40])}"
     require("t" in sources, f"has no column 't'; name it with --map t=COLUMN; {listed}")
@@ -154,6 +161,9 @@ class _BagReader:
         self.fields: dict[str, list[tuple[str, list[str], float]]] = collections.defaultdict(list)
         self.rows: dict[tuple[str, str], list[float]] = collections.defaultdict(list)
         self.frames: dict[str, str] = {}
+        self.stamped: dict[
+            str, list[float]
+        ] = {}  # by topic: when recorded, then its stamp, in turn
 
     def read(self, show: Callable[[float], None]) -> dict[str, Series]:
         for own, source, factor in self.names.mapped(self.naming):
@@ -162,18 +172,34 @@ class _BagReader:
         motion, found = self._motion_topics(), self._journal()
         several = [] if found else self._command_topics()
         for message in self.bag.messages({*motion, *several, *self.fields}):
-            topic, content, t = message.topic, message.content, time_of(message, self.bag)
+            topic, content, t = message.topic, message.content, self._date(message)
             show(self.bag.share(message.stamp_ns))
+            self.frames[topic] = getattr(getattr(content, "header", None), "frame_id", "")
             if topic in motion:
-                self.frames[topic] = content.header.frame_id
                 self._note(topic, t, _motion_in(content))
             if topic in several:
                 self._note(topic, t, self._orders_in(content))
             for own, steps, factor in self.fields.get(topic, ()):
-                self._note("", t, [(own, _field(content, steps, topic) * factor)])
-        for topic in (*several, *motion, ""):
-            found |= self._series(topic)
+                self._note(topic, t, [(own, _field(content, steps, topic) * factor)])
+        for topic in (*several, *motion, *self.fields):
+            own = self._series(topic)
+            found |= {name: own[name] for name in own if name not in CHANNELS or _moves(own[name])}
         return found
+
+    def _date(self, message: Message) -> float:
+        recorded = time_of(message._replace(content=None), self.bag)
+        stamp = getattr(getattr(message.content, "header", None), "stamp", None)
+        if not (stamp and (stamp.sec or stamp.nanosec)):
+            return recorded
+        t = time_of(message, self.bag)
+        self.stamped.setdefault(message.topic, []).extend((recorded, t))
+        return t
+
+    def _on_stamps_clock(self, recorded: Array) -> Array:
+        """A recorder may have had another clock than the vehicle, as beside a simulator."""
+        pairs = np.reshape(max(self.stamped.values(), key=len, default=[0, 0]), (-1, 2))
+        agree = np.median(abs(np.diff(pairs))) < _LONGEST_LATENCY
+        return recorded if agree else np.interp(recorded, *pairs.T)
 
     def _note(self, topic: str, t: float, values: Any) -> None:
         for name, value in values:
@@ -182,6 +208,10 @@ class _BagReader:
     def _series(self, topic: str) -> dict[str, Series]:
         rows = {name: np.array(own) for (of, name), own in self.rows.items() if of == topic}
         found = {name: Series(own[::2], own[1::2]) for name, own in rows.items()}
+        if topic not in self.stamped:
+            found = {
+                n: Series(self._on_stamps_clock(t), values) for n, (t, values) in found.items()
+            }
         if self.bag.types.get(topic, "").endswith("/ActuatorState"):
             # It reports the orders of the step that has just ended.
             return {n: Series(np.append(t[0], t[:-1]), values) for n, (t, values) in found.items()}
@@ -219,7 +249,7 @@ class _BagReader:
         values = content.commanded if hasattr(content, "commanded") else content.values
         for name, value in zip(content.names, values.tolist(), strict=False):
             if (signal := self.names.own(name)) in self.names.commands:
-                yield signal, value * self.names.factor(name, None)
+                yield signal, value * self.names.adopt(name, None)
 
     def _journal(self) -> dict[str, Series]:
         """The exact orders, unless the node turned them into others, which it then published."""
@@ -272,6 +302,12 @@ def _from_enu(found: dict[str, Series]) -> dict[str, Series]:
         to, (t, values) = int(abs(slope).argmax()), found[name]
         swapped[CHANNELS[3 * group + to]] = Series(t, offset[to] + slope[to] * values)
     return swapped
+
+
+def _moves(series: Series) -> bool:
+    """A channel that never changes is a placeholder, as in planar odometry."""
+    values = _tidy(series).values
+    return bool(len(values) and np.ptp(values) > 1e-12)
 
 
 def _tidy(series: Series) -> Series:

@@ -22,7 +22,7 @@ from lotusim_xdyn.formats.overrides import quiet
 from lotusim_xdyn.numerics.links import any_in_python
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.studies.confidence import DOUBT, Confidence, assess
-from lotusim_xdyn.studies.shooting import MOTION, Twin, vessel_in
+from lotusim_xdyn.studies.shooting import MOTION, Twin, vessel_in, without_responses
 from lotusim_xdyn.studies.unknowns import MOST_UNKNOWNS, Unknowns
 from lotusim_xdyn.studies.windows import BINS, Windows
 
@@ -68,6 +68,8 @@ def calibrate(
     show: Callable[[float], None] = lambda _: None,
 ) -> Calibration:
     """Without `tested`, every fourth window is held out. `show` is told the rounds done."""
+    kinds = {recording.actual for recording in (*fitted, *tested)}
+    require(len(kinds) == 1, "some recordings have orders, and others the actual values")
     g = unknowns.overrides.original.constants.g
     length = window or natural_window(vessel, g, fitted)
     require(length > 0, "the recording has no duration")
@@ -150,7 +152,8 @@ class _Model:
             values = self.values(shot.moves)
             scenario = self._scenario(tuple(self.unknowns.changes(values).items()))
             dt = self._windows[0].length / shot.steps
-            twin = Twin(scenario, vessel_in(scenario, self._body), dt)
+            actual = self._windows[0].recording.actual
+            twin = Twin(scenario, without_responses(vessel_in(scenario, self._body), actual), dt)
             found.append(self._pool.submit(self._shoot, twin, shot, self.unknowns.delay(values)))
             if any_in_python():  # whose authors may not expect threads
                 found[-1].result()

@@ -84,8 +84,8 @@ def draw(figure: "Figure", found: Calibration) -> None:
             real, before, after = (curve[window, own, i] * factor for curve in curves)
             zero = real[:1] if CHANNELS[i] in ("x", "y", "psi") else 0.0
             axes.plot(row[own], real - zero, ".", color="#555555", markersize=3, label="measured")
-            axes.plot(row[own], before - zero, color=COLOURS[1], label="before")
-            axes.plot(row[own], after - zero, color=COLOURS[0], label="after")
+            axes.plot(row[own], before - zero, "-", color=COLOURS[1], label="before")
+            axes.plot(row[own], after - zero, "-", color=COLOURS[0], label="after")
         axes.set_ylabel(f"{CHANNELS[i]} [{unit}]")
         axes.set_xticks(np.arange(len(picked) + 1) * length, minor=False)
         axes.xaxis.set_major_formatter("{x:.0f}")

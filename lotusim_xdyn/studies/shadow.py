@@ -155,6 +155,6 @@ class Shadow:
             t, values = np.array(own).T
             before = self.commands[signal].order[0]
             orders[0, :, i] = mean_orders(Series(t - self.time, values), edges, before)
-        self._push[:], start = push, np.array([self._clock])
-        motion = self._twin.run(start, span / steps, self._motion[None], [*self._orders], orders)
+        self._push[:] = push
+        motion = self._twin.run(self._clock + edges[None], self._motion[None], [*self._orders], orders)
         return np.asarray(motion[0])

@@ -4,7 +4,7 @@ Motion is twelve numbers, in the order of `CHANNELS`. What a window does not giv
 the one before, as do the actuators.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,10 +14,11 @@ from lotusim_xdyn.engine.engine import Engine
 from lotusim_xdyn.engine.scenario import Scenario, Vessel
 from lotusim_xdyn.engine.weather import file_weather
 from lotusim_xdyn.errors import hint, require
+from lotusim_xdyn.forces.commands import Command
+from lotusim_xdyn.forces.model import ActuatorModel, ForceModel
 from lotusim_xdyn.formats.bag_columns import Series
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.links import Binding, Link, invoke
-from lotusim_xdyn.numerics.notices import Notices
 from lotusim_xdyn.numerics.rotations import from_euler
 from lotusim_xdyn.numerics.state import attitude_in, store_attitude
 from lotusim_xdyn.numerics.taps import Taps, taps_on
@@ -38,26 +39,25 @@ class Shooter(NamedTuple):
     trial: Array
     plan: Array  # see `Stepper`
 
-    def run(
-        self, starts: Array, dt: float, given: Array, taps: Taps, orders: Array, motion: Array
-    ) -> int:
-        """Fill `motion` (window, step, 12), and return how many windows diverged.
+    def run(self, edges: Array, given: Array, taps: Taps, orders: Array, motion: Array) -> int:
+        """Fill `motion` (window, edge, 12), and return how many windows diverged.
 
-        `given` (window, 12) is NaN for what carries on. `orders` is (window, step, tap).
+        `edges` (window, edge) are the steps' ends; a step may be empty. `given` (window, 12) is NaN
+        for what carries on. `orders` is (window, step, tap).
         """
         diverged = 0
-        for w in range(len(starts)):
+        for w in range(len(edges)):
             taps.scatter(orders[w, 0])
-            self.place(starts[w], given[w], motion[w, 0])
+            self.place(edges[w, 0], given[w], motion[w, 0])
             sound = True
             for i in range(orders.shape[1]):
-                t = starts[w] + i * dt
+                t, dt = edges[w, i], edges[w, i + 1] - edges[w, i]
                 if sound and i and _differ(orders[w, i], orders[w, i - 1]):
                     taps.scatter(orders[w, i])
                     invoke(self.evaluate, (t,), ())
-                sound = sound and invoke(self.attempt, (t, dt), 0) != 0
-                sound = sound and self.plan[0] < _MOST_SUBSTEPS
-                if sound:
+                if sound and dt > 0:
+                    sound = invoke(self.attempt, (t, dt), 0) != 0 and self.plan[0] < _MOST_SUBSTEPS
+                if sound and dt > 0:
                     invoke(self.accept, (t + dt, dt), ())
                 self.show(motion[w, i], motion[w, i + 1])
             diverged += not sound
@@ -105,36 +105,47 @@ def vessel_in(scenario: Scenario, name: str = "") -> Vessel:
     return vessels[name] if name else scenario.bodies[0]
 
 
+def without_responses(vessel: Vessel, signals: Collection[str]) -> Vessel:
+    """For commands whose actual values are given."""
+
+    def direct(model: ForceModel) -> ForceModel:
+        if not isinstance(model, ActuatorModel):
+            return model
+        keys = [s.removeprefix(model.name)[1:-1] for s in signals if s.startswith(f"{model.name}(")]
+        names = {*keys, *(Command("", key, "", False, *np.zeros((3, 1))).name for key in keys)}
+        kept = {name: own for name, own in model.response.items() if name not in names}
+        return replace(model, response=kept) if keys else model
+
+    external, controlled = (tuple(map(direct, own)) for own in (vessel.external, vessel.controlled))
+    return replace(vessel, external=external, controlled=controlled)
+
+
 class Twin:
     """A vessel alone, in its scenario's wind and current. The water is calm, since the waves that
     a real vehicle meets are not those of any file."""
 
-    def __init__(
-        self, scenario: Scenario, vessel: Vessel, dt: float, notices: Notices | None = None
-    ) -> None:
+    def __init__(self, scenario: Scenario, vessel: Vessel, dt: float) -> None:
         alone = replace(scenario, bodies=(replace(vessel, sensors=()),), controllers=())
         sea = alone.sea()
         calm = preset_sea(alone, 0, 0.0, 0, "wmo") if sea.summed else sea
-        self._engine = Engine(alone, file_weather(alone, calm), dt, notices=notices)
+        self._engine = Engine(alone, file_weather(alone, calm), dt)
         self.body = self._engine.bodies[vessel.name]
         own = self.body.assembly
         links = (own.evaluate.link, own.attempt.link, own.accept.link)
         shooter = Shooter(*links, own.state, own.trial, own.plan)
         cube, square = np.zeros((0, 0, 0)), np.zeros((0, 0))
-        self._run = Binding(shooter, "run", (np.zeros(0), 0.0, square, taps_on([]), cube, cube), 0)
+        self._run = Binding(shooter, "run", (square, square, taps_on([]), cube, cube), 0)
         self.diverged = 0  # windows, in the last run
 
-    def run(
-        self, starts: Array, dt: float, given: Array, signals: Sequence[str], orders: Array
-    ) -> Array:
+    def run(self, edges: Array, given: Array, signals: Sequence[str], orders: Array) -> Array:
         """See `Shooter.run`. Other threads may run meanwhile."""
         commands = [self.body.commands[signal] for signal in signals]
         for command in commands:
             command.take(command.order[0])
-        motion = np.empty((len(starts), orders.shape[1] + 1, MOTION))
+        motion = np.empty((*edges.shape, MOTION))
         taps = taps_on(command.order for command in commands)
-        starts, given, orders = (np.ascontiguousarray(a, float) for a in (starts, given, orders))
-        self.diverged = self._run(starts, dt, given, taps, orders, motion)
+        edges, given, orders = (np.ascontiguousarray(a, float) for a in (edges, given, orders))
+        self.diverged = self._run(edges, given, taps, orders, motion)
         return motion
 
     def save(self) -> list[Array]:
@@ -155,4 +166,5 @@ def mean_orders(command: Series, edges: Array, before: float) -> Array:
     values = np.append(before, command.values)
     area = np.interp(edges, t, np.append(0, np.cumsum(values * np.diff(t))))
     held = np.searchsorted(t, edges, "right") - 1
-    return np.where(np.diff(held) == 0, values[held[..., 1:]], np.diff(area) / np.diff(edges))
+    means = np.diff(area) / np.maximum(np.diff(edges), 1e-300)
+    return np.where(np.diff(held) == 0, values[held[..., 1:]], means)

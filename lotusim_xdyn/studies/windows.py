@@ -17,6 +17,8 @@ from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.studies.shooting import MOTION, Twin, mean_orders
 
 BINS = 40
+_JUMP = 0.05  # of a command's range
+_INSTANT = 1e-6  # s
 _SPIKE = 6.0  # deviations from the running median
 
 
@@ -31,25 +33,37 @@ class Windows:
         self.spikes = sum(len(series.t) for series in recording.motion.values()) - kept
         self.starts, self.has_data, self.gaps = self._lay_out()
         self._bin()
+        jumps = [t[1:][abs(np.diff(v)) > _JUMP * np.ptp(v)] for t, v in recording.commands.values()]
+        self._jumps = np.unique(np.concatenate([[], *jumps]))
         self.guess = self._guess()  # of the motion at each start; NaN for what carries on
         self._averagers: dict[int, Any] = {}
 
     def shoot(self, twin: Twin, steps: int, given: Array, delay: float) -> tuple[Array, Array]:
         """The model's mean in each bin (window, bin, 12), and its motion at each start."""
-        dt, commands = self.length / steps, self.recording.commands
-        edges = self.starts[:, None] + dt * np.arange(steps + 1) - delay
-        orders = np.empty((len(self.starts), steps, len(commands)))
+        edges, commands = self._edges(steps, delay), self.recording.commands
+        orders = np.empty((len(self.starts), 2 * steps, len(commands)))
         for i, (signal, series) in enumerate(commands.items()):
             under_way = series.t[0] <= self.starts[0]
             before = series.values[0] if under_way else twin.body.commands[signal].order[0]
-            orders[..., i] = mean_orders(series, edges, before)
-        motion = twin.run(self.starts, dt, given, list(commands), orders)
+            orders[..., i] = mean_orders(series, edges - delay, before)
+        motion = twin.run(edges, given, list(commands), orders)[:, ::2]
         if steps not in self._averagers:
             self._averagers[steps] = self._averager(steps)
         means = (self._averagers[steps] @ motion.ravel()).reshape(self.measured.shape)
         turns = np.round((means[..., 3:6] - self.measured[..., 3:6]) / math.tau)
         means[..., 3:6] -= math.tau * turns
         return means, motion[:, 0].copy()
+
+    def _edges(self, steps: int, delay: float) -> Array:
+        """Even steps, each in two parts. The first is empty unless a command jumps within it: a
+        rate limit would make nothing of a mean."""
+        even = self.starts[:, None] + np.linspace(0, self.length, steps + 1)
+        jumps = np.append(self._jumps + delay, math.inf)
+        following = jumps[np.searchsorted(jumps, even[:, :-1] + _INSTANT)]
+        edges = np.repeat(even, 2, axis=1)[:, :-1]
+        inside = following < even[:, 1:] - _INSTANT
+        edges[:, 1::2] = np.where(inside, following, even[:, :-1])
+        return edges
 
     def _lay_out(self) -> tuple[Array, np.ndarray, int]:
         """After each long gap, one window with no data brings the actuators up to date."""
