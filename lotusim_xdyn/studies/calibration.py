@@ -5,13 +5,11 @@ is eliminated window by window (variable projection), which leaves a small probl
 round linearises afresh and weighs each channel by what is left of its error.
 """
 
-import functools
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,11 +17,11 @@ from lotusim_xdyn.engine.scenario import Vessel
 from lotusim_xdyn.errors import InputError, ModelError, require
 from lotusim_xdyn.formats.measurements import Measurements
 from lotusim_xdyn.formats.overrides import quiet
-from lotusim_xdyn.numerics.links import any_in_python
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.studies.confidence import DOUBT, Confidence, assess
-from lotusim_xdyn.studies.shooting import MOTION, Twin, vessel_in, without_responses
-from lotusim_xdyn.studies.unknowns import MOST_UNKNOWNS, Unknowns
+from lotusim_xdyn.studies.fit_model import Model, Shot, length_of
+from lotusim_xdyn.studies.shooting import MOTION
+from lotusim_xdyn.studies.unknowns import Unknowns
 from lotusim_xdyn.studies.windows import BINS, Windows
 
 MOST_ROUNDS = 20
@@ -32,8 +30,8 @@ _OPENING = (
     0.25,
     0.5,
 )  # shares of each window in the first rounds, lest an oscillation slip a cycle
-_NUDGE = 1e-3
 _STALE = 0.2  # a move after which the derivatives by the starts are taken again
+_LONGEST_SHIFT = 0.3  # of a start, in spreads
 _FINER = 3  # the residuals' steps to one of the derivatives'
 _OUTLIER = 4.0  # deviations at which a bin has half its say
 
@@ -56,7 +54,7 @@ def natural_window(vessel: Vessel, g: float, recordings: Sequence[Measurements])
     series = [max(own.motion.values(), key=lambda series: len(series.t)) for own in recordings]
     interval = max(float(np.median(np.diff(own.t))) for own in series)
     duration = sum(float(np.ptp(own.t)) for own in series)
-    return min(max(10 * math.sqrt(_length_of(vessel) / g), 12 * interval), duration / 4)
+    return min(max(10 * math.sqrt(length_of(vessel) / g), 12 * interval), duration / 4)
 
 
 def calibrate(
@@ -90,7 +88,7 @@ def calibrate(
     count = (has_data & ~held_out).sum()
     require(count >= 3, f"only {count} windows of {length:.3g} s to fit; try a shorter --window")
     with quiet(), ThreadPoolExecutor(os.cpu_count()) as pool:
-        fit = _Fit(_Model(unknowns, vessel, windows, pool), has_data & ~held_out, show)
+        fit = _Fit(Model(unknowns, vessel, windows, pool), has_data & ~held_out, show)
         converged = fit.converge(_OPENING)
         confidence = fit.assess()
         if confidence.held.any():
@@ -104,111 +102,10 @@ def calibrate(
     )
 
 
-def _length_of(vessel: Vessel) -> float:
-    """A hull's radius of gyration is about a quarter of its length."""
-    inertia = vessel.mass.rigid_body.diagonal()
-    return 4 * math.sqrt(inertia[3:].max() / inertia[2])
-
-
-class _Shot(NamedTuple):
-    """One run through all the windows."""
-
-    moves: Array  # of the parameters, in their sizes
-    starts: Array  # (window, 12)
-    steps: int  # in a window
-
-
-class _Model:
-    def __init__(
-        self, unknowns: Unknowns, vessel: Vessel, windows: list[Windows], pool: ThreadPoolExecutor
-    ) -> None:
-        self.unknowns, self._body, self._windows, self._pool = unknowns, vessel.name, windows, pool
-        # Most runs change only the starts or the delay.
-        self._scenario = functools.lru_cache(MOST_UNKNOWNS + 1)(
-            lambda changes: unknowns.overrides.scenario(dict(changes))
-        )
-        self.guess = np.concatenate([own.guess for own in windows])
-        self.measured = np.concatenate([own.measured for own in windows])
-        self.counts = np.concatenate([own.counts for own in windows])
-        length = _length_of(vessel)
-        rate = math.sqrt(unknowns.overrides.original.constants.g / length)
-        self.spread = np.repeat([length + 10, 0.5, length * rate / 2, rate / 2], 3)  # of a guess
-        self.least, self.most = np.array(
-            [
-                ((own.least - own.start) / own.size, (own.most - own.start) / own.size)
-                for own in unknowns.all
-            ]
-        ).T
-        self.swing = self._swing()
-        self.steps = self._enough_steps()
-
-    def values(self, moves: Array) -> Array:
-        return np.asarray(self.unknowns.start + self.unknowns.size * moves)
-
-    def run(self, shots: Iterable[_Shot]) -> list[tuple[Array, Array]]:
-        """For each, the means in the bins and the whole motion at the starts."""
-        found = []
-        for shot in shots:
-            values = self.values(shot.moves)
-            scenario = self._scenario(tuple(self.unknowns.changes(values).items()))
-            dt = self._windows[0].length / shot.steps
-            actual = self._windows[0].recording.actual
-            twin = Twin(scenario, without_responses(vessel_in(scenario, self._body), actual), dt)
-            found.append(self._pool.submit(self._shoot, twin, shot, self.unknowns.delay(values)))
-            if any_in_python():  # whose authors may not expect threads
-                found[-1].result()
-        return [future.result() for future in found]
-
-    def by_starts(self, moves: Array, starts: Array) -> Array:
-        """Derivatives (window, bin, 12, 12), for starts that are counted in their spreads."""
-        ((base, whole),) = self.run([_Shot(moves, starts, self.steps)])
-        free = np.flatnonzero(~np.isnan(starts).all(axis=0))
-        nudges = 1e-2 * _NUDGE * np.diag(self.spread)[free]
-        shots = (_Shot(moves, whole + nudge, self.steps) for nudge in nudges)
-        slopes = np.zeros((*base.shape, MOTION))
-        for i, (means, _) in zip(free, self.run(shots), strict=True):
-            slopes[..., i] = (means - base) / (1e-2 * _NUDGE)
-        return np.asarray(slopes * ~np.isnan(starts)[:, None, None])
-
-    def by_parameters(self, moves: Array, starts: Array, free: np.ndarray) -> Array:
-        nudges = np.diag(np.where(moves + _NUDGE < self.most, _NUDGE, -_NUDGE))[free]
-        shots = (_Shot(moves + nudge, starts, self.steps) for nudge in (0.0, *nudges))
-        base, *others = (means for means, _ in self.run(shots))
-        return np.asarray(np.stack([means - base for means in others], -1) / nudges.sum(axis=1))
-
-    def _shoot(self, twin: Twin, shot: _Shot, delay: float) -> tuple[Array, Array]:
-        fresh, parts, first = twin.save(), [], 0
-        for own in self._windows:
-            twin.restore(fresh)
-            given = shot.starts[first : (first := first + len(own.starts))]
-            parts.append(own.shoot(twin, shot.steps, given, delay))
-        means, starts = map(np.concatenate, zip(*parts, strict=True))
-        return means, starts
-
-    def _swing(self) -> Array:
-        """How much positions, angles, speeds and rates vary within a window, for each channel."""
-        total = np.maximum(self.counts.sum(axis=1, keepdims=True), 1)
-        apart = self.measured - (self.measured * self.counts).sum(axis=1, keepdims=True) / total
-        squares = (apart**2 * self.counts).sum(axis=(0, 1)) / total.sum(axis=(0, 1))
-        return np.repeat(np.sqrt(squares.reshape(4, 3).max(axis=1)), 3) + 1e-9
-
-    def _enough_steps(self) -> int:
-        """Those that halving changes by under 2 %."""
-        steps, still = BINS, np.zeros(len(self.least))
-        ((coarse, _),) = self.run([_Shot(still, self.guess, steps)])
-        while steps < 8 * BINS:
-            ((fine, _),) = self.run([_Shot(still, self.guess, 2 * steps)])
-            errors = np.sqrt(np.mean((fine - coarse) ** 2, axis=1)) / self.swing
-            if np.percentile(errors, 75, axis=0).max() < 0.02:
-                break
-            steps, coarse = 2 * steps, fine
-        return steps
-
-
 class _Projection:
     """Each window's weighted least squares for its start, with its guess as a weak measurement."""
 
-    def __init__(self, model: _Model, by_starts: Array, weights: Array) -> None:
+    def __init__(self, model: Model, by_starts: Array, weights: Array) -> None:
         self._model, self._weights, count = model, weights, len(weights)
         rows = (by_starts * weights[..., None]).reshape(count, -1, MOTION)
         prior = np.broadcast_to(np.eye(MOTION), (count, MOTION, MOTION))
@@ -228,8 +125,10 @@ class _Projection:
         return np.pad(rows, ((0, 0), (0, MOTION), (0, 0)))
 
     def shift(self, errors: Array) -> Array:
-        """Of the starts, that best cancels these errors."""
-        return np.asarray(-self.root @ (self._basis.swapaxes(1, 2) @ errors))
+        """Of the starts, that best cancels these errors, within what a linear model is good for."""
+        shift = -self.root @ (self._basis.swapaxes(1, 2) @ errors)
+        reach = abs(shift[..., 0] / self._model.spread).max(axis=1) / _LONGEST_SHIFT
+        return np.asarray(shift / np.maximum(reach, 1)[:, None, None])
 
     def rest(self, errors: Array) -> Array:
         """What no shift cancels."""
@@ -237,7 +136,7 @@ class _Projection:
 
 
 class _Fit:
-    def __init__(self, model: _Model, used: np.ndarray, show: Callable[[float], None]) -> None:
+    def __init__(self, model: Model, used: np.ndarray, show: Callable[[float], None]) -> None:
         self.model, self._used, self._show, self._rounds = model, used, show, 0
         self.moves, self._starts = np.zeros(len(model.least)), model.guess
         self.free = np.ones(len(self.moves), bool)
@@ -265,9 +164,9 @@ class _Fit:
         weights = self._weights * (np.arange(BINS) < LEAD)[:, None]
         projection = _Projection(model, model.by_starts(moves, starts), weights)
         for _ in range(3):
-            ((means, _),) = model.run([_Shot(moves, starts, model.steps)])
+            ((means, _),) = model.run([Shot(moves, starts, model.steps)])
             starts = starts + projection.shift(projection.errors(means, starts))[..., 0]
-        return model.run([_Shot(moves, starts, _FINER * model.steps)])[0][0]
+        return model.run([Shot(moves, starts, _FINER * model.steps)])[0][0]
 
     def _round(self, share: float, steps: int) -> bool:
         """True if the parameters have stopped moving, to well within their uncertainty."""
@@ -275,7 +174,7 @@ class _Fit:
 
         model, free, used = self.model, self.free, self._used
         moves, starts = self._linearised_at = self.moves, self._starts
-        ((means, _),) = model.run([_Shot(moves, starts, steps)])
+        ((means, _),) = model.run([Shot(moves, starts, steps)])
         if abs(moves - self._by_starts[0]).max() > _STALE:
             self._by_starts = moves, model.by_starts(moves, starts)
         projection = self._projection = self._weigh(means, self._by_starts[1], share)
@@ -291,7 +190,7 @@ class _Fit:
             new[free] += step
             moved = starts + projection.shift(errors + slopes @ step[:, None])[..., 0]
             try:
-                left = projection.errors(model.run([_Shot(new, moved, steps)])[0][0], moved)
+                left = projection.errors(model.run([Shot(new, moved, steps)])[0][0], moved)
             except (InputError, ModelError):  # such as a mass matrix that is no longer positive
                 return np.full(len(small), 1e30)
             rest = projection.rest(left)[used, :, 0]
@@ -305,14 +204,17 @@ class _Fit:
         bounds = (model.least[free] + 1, model.most[free] + 1)
         first = np.clip(moves[free] + 1, bounds[0] + 1e-3, bounds[1] - 1e-3)
         for most in (2, 8):
-            best = least_squares(residuals, first, lambda _: small, bounds, max_nfev=most).x
-            if (best != first).any():
+            best = least_squares(residuals, first, lambda _: small, bounds, max_nfev=most)
+            if has_moved := (best.x != first).any():
                 break
-        self.moves, self._starts, self._residuals = tried[best.tobytes()]
+        require(tried, "the model cannot be run near these values; fit fewer parameters")
+        self.moves, self._starts, self._residuals = tried[best.x.tobytes()]
         self._rounds += 1
         self._show(self._rounds)
         step = (self.moves - moves)[free]
-        return bool(np.sum((small @ step) ** 2) < 0.5 * len(step) or abs(step).max() < 1e-3)
+        is_stuck = not has_moved and np.sum(best.fun[:-1] ** 2) > 4 * len(step)
+        is_small = np.sum((small @ step) ** 2) < 0.5 * len(step) or abs(step).max() < 1e-3
+        return bool(is_small and not is_stuck)
 
     def _weigh(self, means: Array, by_starts: Array, share: float) -> _Projection:
         model, starts = self.model, self._starts

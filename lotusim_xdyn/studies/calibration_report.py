@@ -108,6 +108,7 @@ def _inputs(found: Calibration) -> Iterator[str]:
         yield f"  motion: {', '.join(recording.motion)}"
         yield f"  commands: {', '.join(recording.commands) or 'none'}"
         yield f"  spikes left out: {own.spikes}; long gaps: {own.gaps}"
+    yield f"Simulated in steps of {found.dt:.2g} s"
 
 
 def _parameters(found: Calibration) -> Iterator[str]:

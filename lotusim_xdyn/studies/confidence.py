@@ -28,6 +28,11 @@ def assess(jacobian: Array, shaken: Array, residuals: Array, moves: Array) -> Co
     starting states that are off by as much as they are uncertain."""
     from scipy.stats import t as student
 
+    # A window that crosses a jump in the model, such as the surface, has no derivative to speak of.
+    change = np.sqrt(np.sum((shaken - jacobian) ** 2, axis=(1, 2)))
+    size = np.sqrt(np.sum(jacobian**2, axis=(1, 2)))
+    smooth = (change <= 10 * np.median(change)) | (change < 0.1 * size)
+    jacobian, shaken, residuals = jacobian[smooth], shaken[smooth], residuals[smooth]
     blocks = np.array_split(np.arange(len(jacobian)), min(_BLOCKS, len(jacobian)))
     information = _real_information(_gram(jacobian), _gram(shaken - jacobian))
     quantile = student.ppf(0.975, max(len(blocks) - 1, 1))

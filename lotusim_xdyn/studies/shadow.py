@@ -156,5 +156,7 @@ class Shadow:
             before = self.commands[signal].order[0]
             orders[0, :, i] = mean_orders(Series(t - self.time, values), edges, before)
         self._push[:] = push
-        motion = self._twin.run(self._clock + edges[None], self._motion[None], [*self._orders], orders)
+        motion = self._twin.run(
+            self._clock + edges[None], self._motion[None], [*self._orders], orders
+        )
         return np.asarray(motion[0])
