@@ -3,7 +3,7 @@
 import numpy as np
 
 from lotusim_xdyn import Simulation
-from lotusim_xdyn.formats.measurements import CHANNELS
+from lotusim_xdyn.formats.channels import CHANNELS
 from lotusim_xdyn.formats.overrides import Overrides
 from lotusim_xdyn.formats.scenario import load_scenario
 

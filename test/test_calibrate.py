@@ -13,7 +13,8 @@ from lotusim_xdyn import Simulation
 from lotusim_xdyn.cli.main import main
 from lotusim_xdyn.formats.bag_columns import Series
 from lotusim_xdyn.formats.bag_reader import Bag, jazzy_types
-from lotusim_xdyn.formats.measurements import CHANNELS, Measurements, Naming, read_measurements
+from lotusim_xdyn.formats.channels import CHANNELS
+from lotusim_xdyn.formats.measurements import Measurements, Naming, read_measurements
 from lotusim_xdyn.formats.overrides import Overrides
 from lotusim_xdyn.numerics.enu import swap_state
 from lotusim_xdyn.numerics.state import State

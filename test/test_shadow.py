@@ -12,7 +12,7 @@ from std_msgs.msg import Float64
 
 from lotusim_xdyn import Simulation
 from lotusim_xdyn.errors import InputError
-from lotusim_xdyn.formats.measurements import CHANNELS
+from lotusim_xdyn.formats.channels import CHANNELS
 from lotusim_xdyn.formats.scenario import load_scenario, parse_scenario
 from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.ros.launching import ARGUMENTS, programs

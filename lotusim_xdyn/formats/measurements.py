@@ -1,7 +1,6 @@
 """A vehicle's commands and measured motion, from a bag or a table, in SI and NED."""
 
 import collections
-import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -17,14 +16,18 @@ from lotusim_xdyn.formats import units
 from lotusim_xdyn.formats.bag_columns import Series, is_ned, time_of
 from lotusim_xdyn.formats.bag_journal import JOURNAL, read_entries
 from lotusim_xdyn.formats.bag_reader import Bag, Message, is_bag
+from lotusim_xdyn.formats.channels import (
+    CHANNELS,
+    UNITS,
+    check_radians,
+    from_enu,
+    motion_in,
+    moves,
+    tidy,
+)
 from lotusim_xdyn.formats.results import read_results, variables_in
-from lotusim_xdyn.numerics.enu import swap_body, swap_euler, swap_world
-from lotusim_xdyn.numerics.rotations import Quaternion
-from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.parameters import Array
 
-CHANNELS = ("x", "y", "z", "phi", "theta", "psi", "u", "v", "w", "p", "q", "r")
-UNITS = tuple(unit for unit in ("m", "rad", "m/s", "rad/s") for _ in range(3))
 _LONGEST_LATENCY = 1.0  # s
 _SYNONYMS = {"time": "t", "roll": "phi", "pitch": "theta", "yaw": "psi", "heading": "psi"}
 _HEADED = re.compile(r"(.*?)\s*(?:\[(?!\d+\])(.+)\]|\s\((.+)\))")  # roll [deg]
@@ -75,13 +78,13 @@ def read_measurements(
                 found = _BagReader(bag, body, names, naming).read(show)
         else:
             found = _read_table(path, body, names, naming)
-        found = {name: own for name, series in found.items() if len((own := _tidy(series)).t)}
-        motion = {name: found[name] for name in CHANNELS if name in found and _moves(found[name])}
+        found = {name: own for name, series in found.items() if len((own := tidy(series)).t)}
+        motion = {name: found[name] for name in CHANNELS if name in found and moves(found[name])}
         for name in naming.ignored:
             motion.pop(names.own(name), None)
         require(motion, "has no motion that changes")
         for name in motion.keys() & CHANNELS[3:6]:
-            _check_radians(name, motion[name].values)
+            check_radians(name, motion[name].values)
         orders = {signal: found[signal] for signal in commands if signal in found}
         if commands and not (orders or naming.free or any(c.scheduled for c in commands.values())):
             wanted = ", ".join(topic_name(own) for own in commands.values() if not _is_relayed(own))
@@ -151,7 +154,7 @@ def _read_table(path: Path, body: str, names: _Names, naming: Naming) -> dict[st
     require(np.isfinite(t).any(), "has no row with a time")
     t = t - np.nanmin(t) * (np.nanmin(t) > 1e8)  # a date
     found = {name: Series(t, own) for name, own in values.items()}
-    return _from_enu(found) if naming.axes == "enu" else found
+    return from_enu(found) if naming.axes == "enu" else found
 
 
 class _BagReader:
@@ -176,14 +179,14 @@ class _BagReader:
             show(self.bag.share(message.stamp_ns))
             self.frames[topic] = getattr(getattr(content, "header", None), "frame_id", "")
             if topic in motion:
-                self._note(topic, t, _motion_in(content))
+                self._note(topic, t, motion_in(content))
             if topic in several:
                 self._note(topic, t, self._orders_in(content))
             for own, steps, factor in self.fields.get(topic, ()):
                 self._note(topic, t, [(own, _field(content, steps, topic) * factor)])
         for topic in (*several, *motion, *self.fields):
-            own = self._series(topic)
-            found |= {name: own[name] for name in own if name not in CHANNELS or _moves(own[name])}
+            new = self._series(topic)
+            found |= {name: new[name] for name in new if name not in CHANNELS or moves(new[name])}
         return found
 
     def _date(self, message: Message) -> float:
@@ -216,7 +219,7 @@ class _BagReader:
             # It reports the orders of the step that has just ended.
             return {n: Series(np.append(t[0], t[:-1]), values) for n, (t, values) in found.items()}
         axes = self.naming.axes or ("ned" if is_ned(self.frames.get(topic, "")) else "enu")
-        return _from_enu(found) if axes == "enu" else found
+        return from_enu(found) if axes == "enu" else found
 
     def _motion_topics(self) -> list[str]:
         kinds = {topic: self.bag.types[topic].rpartition("/")[2] for topic in self.topics}
@@ -266,18 +269,6 @@ class _BagReader:
         return {} if relayed and self._ending("actuators") else found
 
 
-def _motion_in(content: Any) -> Iterator[tuple[str, float]]:
-    pose, twist = getattr(content, "pose", content), getattr(content, "twist", content)
-    pose, twist = getattr(pose, "pose", pose), getattr(twist, "twist", twist)
-    spin = getattr(twist, "angular", None) or getattr(twist, "angular_velocity", None)
-    vectors = {0: getattr(pose, "position", None), 6: getattr(twist, "linear", None), 9: spin}
-    if (q := getattr(pose, "orientation", None)) and 0.5 < math.hypot(q.w, q.x, q.y, q.z) < 2:
-        vectors[3] = Quaternion(q.w, q.x, q.y, q.z).rotation().euler()
-    for i, vector in vectors.items():
-        if vector is not None:
-            yield from zip(CHANNELS[i : i + 3], (vector.x, vector.y, vector.z), strict=True)
-
-
 def _field(content: Any, steps: list[str], topic: str) -> float:
     value = content
     with suppress(AttributeError, LookupError, TypeError, ValueError):
@@ -287,43 +278,6 @@ def _field(content: Any, steps: list[str], topic: str) -> float:
     fields = [name for name in getattr(value, "__dict__", ()) if not name.startswith("_")]
     advice = f"it has {', '.join(fields)}" if fields else "an element is named as in data[0]"
     raise InputError(f"'{topic}' has no number at '{'.'.join(steps)}'; {advice}")
-
-
-def _from_enu(found: dict[str, Series]) -> dict[str, Series]:
-    """Each channel becomes one other, so any of them may be missing."""
-    swapped = dict(found)
-    for name in found.keys() & CHANNELS:
-        del swapped[name]
-    for name in found.keys() & CHANNELS:
-        group, axis = divmod(CHANNELS.index(name), 3)
-        swap = (swap_world, swap_euler, swap_body, swap_body)[group]
-        offset = np.array(swap(Vec3(0.0, 0.0, 0.0)))
-        slope = np.array(swap(Vec3(*np.eye(3)[axis]))) - offset
-        to, (t, values) = int(abs(slope).argmax()), found[name]
-        swapped[CHANNELS[3 * group + to]] = Series(t, offset[to] + slope[to] * values)
-    return swapped
-
-
-def _moves(series: Series) -> bool:
-    """A channel that never changes is a placeholder, as in planar odometry."""
-    values = _tidy(series).values
-    return bool(len(values) and np.ptp(values) > 1e-12)
-
-
-def _tidy(series: Series) -> Series:
-    t, values = series
-    kept = np.flatnonzero((abs(t) < 1e12) & (abs(values) < 1e12))
-    kept = kept[np.argsort(t[kept], kind="stable")]
-    return Series(t[kept], values[kept])
-
-
-def _check_radians(name: str, angles: Array) -> None:
-    """A heading may be unwrapped, but no vehicle turns by a radian between most samples."""
-    too_fast = len(angles) > 20 and np.mean(abs(np.sin(np.diff(angles) / 2)) > 0.5) > 0.2
-    too_large = np.percentile(abs(angles), 95) > 7 and (name != "psi" or np.ptp(angles) < 361)
-    turned = name == "psi" and np.percentile(abs(np.diff(angles)), 95) < 0.2
-    if too_fast or (too_large and not turned):
-        raise InputError(f"'{name}' seems not to be in radians; write --map {name}=SOURCE:deg")
 
 
 def _is_relayed(command: Command) -> bool:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lotusim_xdyn.formats.channels import CHANNELS, UNITS
 from lotusim_xdyn.formats.figures import COLOURS
-from lotusim_xdyn.formats.measurements import CHANNELS, UNITS
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.studies.calibration import LEAD, Calibration
 from lotusim_xdyn.studies.unknowns import DELAY

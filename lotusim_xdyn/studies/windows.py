@@ -10,7 +10,8 @@ import numpy as np
 
 from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.formats.bag_columns import Series
-from lotusim_xdyn.formats.measurements import CHANNELS, Measurements
+from lotusim_xdyn.formats.channels import CHANNELS
+from lotusim_xdyn.formats.measurements import Measurements
 from lotusim_xdyn.numerics.rotations import from_euler
 from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.parameters import Array
