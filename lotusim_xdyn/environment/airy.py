@@ -61,16 +61,21 @@ class Airy(NamedTuple):
             elevation -= _height(self.train(index, t), north, east, t)
         return elevation
 
-    def flow(self, point: Vec3, t: float, elevation: float) -> tuple[float, Vec3]:
-        head, velocity = 0.0, ZERO
+    def flow(self, point: Vec3, t: float, elevation: float) -> tuple[float, Vec3, Vec3]:
+        """The head, the orbital velocity, and its rate at that point."""
+        head, velocity, rate = 0.0, ZERO, ZERO
         for index in range(len(self.trains)):
             train = self.train(index, t)
             z = stretch(point.z, elevation, train.stretching_depth, train.stretching_delta - 1)
             if point.z >= elevation and z <= train.depth:
-                own_head, own_velocity = _flow(train, point.x, point.y, z, t)
-                head += train.gain * own_head
-                velocity = velocity + own_velocity * (train.gain * self.g)
-        return head, velocity
+                if train.depth < _BOTTOMLESS:  # as a constant, the flag is compiled out of the loop
+                    own = _flow(train, point.x, point.y, z, t, True)
+                else:
+                    own = _flow(train, point.x, point.y, z, t, False)
+                head += train.gain * own[0]
+                velocity = velocity + own[1] * (train.gain * self.g)
+                rate = rate + own[2] * (train.gain * self.g)
+        return head, velocity, rate
 
 
 def airy(trains: Sequence[Rays], level: float, g: float) -> Airy:
@@ -104,19 +109,25 @@ def _height(train: Train, north: float, east: float, t: float) -> float:
 
 
 @vectorised
-def _flow(train: Train, north: float, east: float, z: float, t: float) -> tuple[float, Vec3]:
-    """The head, and the orbital velocity over g."""
-    head = u = v = w = 0.0
+def _flow(
+    train: Train, north: float, east: float, z: float, t: float, seabed: bool
+) -> tuple[float, Vec3, Vec3]:
+    """The head, then the orbital velocity and its rate over g."""
+    head = u = v = w = du = dv = dw = 0.0
     for n in range(len(train.amplitude)):
         # cosh and sinh ratios as two decaying exponentials, which cannot overflow
         direct = exp2_double(-train.decay[n] * z)
-        mirrored = exp2_double(-train.decay[n] * (2 * train.depth - z))
+        mirrored = exp2_double(-train.decay[n] * (2 * train.depth - z)) if seabed else 0.0
         turns = train.turns(n, north, east, t)
+        in_phase, ahead = cos_turns(turns, COS_DOUBLE), cos_turns(turns + 0.25, COS_DOUBLE)
         amplitude, period = train.amplitude[n] * train.scale[n], 1 / train.frequency[n]
-        in_phase = amplitude * (direct + mirrored) * cos_turns(turns, COS_DOUBLE)
-        ahead = amplitude * (direct - mirrored) * cos_turns(turns + 0.25, COS_DOUBLE)
-        head += in_phase
-        u += in_phase * period * train.north_turns[n]
-        v += in_phase * period * train.east_turns[n]
-        w += ahead * period * train.decay[n]
-    return head, Vec3(u, v, w / (math.tau * LOG2_E))
+        level, upright = amplitude * (direct + mirrored), amplitude * (direct - mirrored)
+        head += level * in_phase
+        u += level * in_phase * period * train.north_turns[n]
+        v += level * in_phase * period * train.east_turns[n]
+        w += upright * train.decay[n] * ahead * period
+        du -= level * ahead * train.north_turns[n]
+        dv -= level * ahead * train.east_turns[n]
+        dw += upright * train.decay[n] * in_phase
+    per_turn = 1 / (math.tau * LOG2_E)
+    return head, Vec3(u, v, w * per_turn), Vec3(du, dv, dw * per_turn) * math.tau

@@ -32,7 +32,7 @@ _QUARTER = np.float32(0.25)
 
 @compiled
 class AirySea(NamedTuple):
-    """Answers the five queries of `Surface`."""
+    """Answers the queries of `Surface`."""
 
     every: Airy
     forth: Airy  # the same rays in pairs
@@ -49,6 +49,9 @@ class AirySea(NamedTuple):
 
     def orbital_velocity(self, point: Vec3, t: float, elevation: float) -> Vec3:
         return self.every.flow(point, t, elevation)[1]
+
+    def orbital_motion(self, point: Vec3, t: float, elevation: float) -> tuple[Vec3, Vec3]:
+        return self.every.flow(point, t, elevation)[1:]
 
     def cloud_elevation(self, cloud: Cloud, north: float, east: float, t: float) -> None:
         while True:

@@ -112,12 +112,13 @@ class Sea:
             Binding(waves, "elevation", (0.0, 0.0, 0.0), 0.0, "the sea"),
             Binding(waves, "head", at_point, 0.0, "the sea"),
             Binding(waves, "orbital_velocity", at_point, ZERO, "the sea"),
+            Binding(waves, "orbital_motion", at_point, (ZERO, ZERO), "the sea"),
             *(Binding(Summation(team(), s.link, seconds), "fill", in_cloud) for s in self._sums),
         ]
         return Surface(self.exists, float(self.level), *(b.link for b in self._bindings))
 
     def kernels(self) -> Any:
-        """What answers the five queries of `Surface`. A sea computed elsewhere overrides this."""
+        """What answers the queries of `Surface`. A sea computed elsewhere overrides this."""
         return airy_sea(self.trains, self.level, self.g)
 
     def _sample(self, method: str, width: int, *coordinates: ArrayLike) -> Array:

@@ -20,7 +20,6 @@ from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, force_at, product6
 from lotusim_xdyn.parameters import Array, Matrix6, key
 
 _NONE = np.zeros((6, 6))
-_INSTANT = 0.005  # s; half the span over which the water's velocity is differentiated
 
 
 def orbital_velocity(setup: Setup) -> Array:
@@ -87,10 +86,9 @@ class Waves(NamedTuple):
         if z < self.reach:
             elevation = body.sea.elevation(x, y, body.t)
             wet = Vec3(x, y, max(z, elevation + self.least_depth))
-            before = body.sea.orbital_velocity(wet, body.t - _INSTANT, elevation)
-            after = body.sea.orbital_velocity(wet, body.t + _INSTANT, elevation)
-            velocity = body.rotation.inverse((after + before) * 0.5)
-            acceleration = body.rotation.inverse((after - before) * (0.5 / _INSTANT))
+            in_ned, rate_in_ned = body.sea.orbital_motion(wet, body.t, elevation)
+            velocity = body.rotation.inverse(in_ned)
+            acceleration = body.rotation.inverse(rate_in_ned)
         velocity.store(self.velocity, 0)
         acceleration.store(self.acceleration, 0)
 
