@@ -25,7 +25,7 @@ def oscillator(omega, zeta):
     return vessel(*forces, pose={"x": 1}, velocity={})
 
 
-@pytest.mark.parametrize(("solver", "order"), [("euler", 1), ("rk4", 4), ("rkck", 5)])
+@pytest.mark.parametrize(("solver", "order"), [("euler", 1), ("heun", 2), ("rk4", 4), ("rkck", 5)])
 def test_each_solver_converges_at_its_order(solver, order):
     ringing = 2 * math.sqrt(1 - 0.1**2)
 
@@ -38,7 +38,7 @@ def test_each_solver_converges_at_its_order(solver, order):
     assert math.log2(error(0.02) / error(0.01)) == pytest.approx(order, abs=0.1)
 
 
-@given(st.sampled_from(["euler", "rk4", "rkck"]), st.floats(1.5, 4))
+@given(st.sampled_from(["euler", "heun", "rk4", "rkck"]), st.floats(1.5, 4))
 def test_stiff_damping_decays_at_any_step(solver, log_rate):
     stiff = damping(50, 0, 0, 10 * 10**log_rate, 0, 0)
     sim = simulation(vessel(stiff, velocity={"u": 1, "p": 1}), dt=0.1, solver=solver)

@@ -54,7 +54,7 @@ def add_scenario_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_solver_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dt", type=float, required=True, metavar="SECONDS", help="time step")
-    parser.add_argument("-s", "--solver", default="rk4", help="euler, rk4 (default) or rkck")
+    parser.add_argument("-s", "--solver", default="rk4", help="euler, heun, rk4 (default) or rkck")
 
 
 def add_sea_flags(parser: argparse.ArgumentParser) -> None:

@@ -24,6 +24,7 @@ def _solver(stable_radius: float, nodes: list[float], *rows: list[float]) -> Sol
 SOLVERS = {
     # Euler's second stage has no weight: it only lets the stiffness be seen.
     "euler": _solver(2.0, [0, 1], [1], [1, 0]),
+    "heun": _solver(2.0, [0, 1], [1], [1 / 2, 1 / 2]),
     "rk4": _solver(
         2.6, [0, 1 / 2, 1 / 2, 1], [1 / 2], [0, 1 / 2], [0, 0, 1], [1 / 6, 1 / 3, 1 / 3, 1 / 6]
     ),

@@ -33,7 +33,7 @@ def _load(parameters: Parameters) -> Simulation:
     vessel = declare("vessel", "usv", "A bundled vessel or scenario, or the path of a YAML file")
     seed = declare("seed", 0, "Of a preset sea and of the sensors' noise", least=0)
     dt = declare("dt", 0.02, "The time step, in seconds", least=1e-6, most=60)
-    solver = declare("solver", "rk4", "The integrator", choices=("euler", "rk4", "rkck"))
+    solver = declare("solver", "rk4", "The integrator", choices=("euler", "heun", "rk4", "rkck"))
     text = "WMO code; -1 keeps the file's sea. A change is blended in"
     sea_state = declare("sea_state", -1, text, least=-1, most=9, live=True)
     text = "Which heights and periods the codes stand for"
