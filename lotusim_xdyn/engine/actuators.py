@@ -20,9 +20,9 @@ class Scheduled(NamedTuple):
     order: Signal
     held: Signal
 
-    def drive(self, body: Body) -> None:
+    def drive(self, t: float) -> None:
         if not self.held[0]:
-            self.order[0] = self.source.at(body.t)
+            self.order[0] = self.source.at(t)
 
 
 @compiled
@@ -37,9 +37,9 @@ class Follower(NamedTuple):
     lag: float
     memory: Array  # whether it has started; the date and the value at the last step
 
-    def drive(self, body: Body) -> None:
+    def drive(self, t: float) -> None:
         target = min(max(self.order[0], self.least), self.most)
-        gap, elapsed = target - self.memory[2], max(body.t - self.memory[1], 0.0)
+        gap, elapsed = target - self.memory[2], max(t - self.memory[1], 0.0)
         left = self.left(abs(gap), elapsed) if self.memory[0] else 0.0
         self.actual[0] = target - math.copysign(left, gap)
 
@@ -52,7 +52,9 @@ class Follower(NamedTuple):
             gap, elapsed = gap - self.rate_limit * limited, elapsed - limited
             if elapsed == 0:
                 return gap
-        return gap * math.exp(-elapsed / self.lag) if self.lag > 0 else 0.0
+        if self.lag == 0:
+            return 0.0
+        return gap * math.exp(-elapsed / self.lag) if elapsed else gap
 
     def accept(self, body: Body, dt: float) -> None:
         self.memory[0], self.memory[1], self.memory[2] = 1.0, body.t, self.actual[0]

@@ -2,13 +2,14 @@
 
 from collections import ChainMap
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from lotusim_xdyn.engine import stiffness
 from lotusim_xdyn.engine.actuators import Scheduled, follower
-from lotusim_xdyn.engine.dynamics import Dynamics
+from lotusim_xdyn.engine.dynamics import Drivers, Dynamics
 from lotusim_xdyn.engine.inertia import inverse_mass_at_origin
 from lotusim_xdyn.engine.overlay import Overlay
 from lotusim_xdyn.engine.scenario import Vessel
@@ -35,7 +36,7 @@ FICTITIOUS, SUM, BLOCKED = "fictitious forces", "sum of forces", "blocked states
 
 # The methods of `forces.model`, with examples of their arguments and results.
 _HOOKS: dict[str, tuple[tuple[Any, ...], Any]] = {
-    "drive": ((EXAMPLE_BODY,), ()),
+    "drive": ((0.0,), ()),
     "prepare": ((EXAMPLE_BODY,), ()),
     "wrench": ((EXAMPLE_BODY,), NO_WRENCH),
     "accept": ((EXAMPLE_BODY, 0.0), ()),
@@ -71,6 +72,7 @@ class Assembly:
             self.setup.memory("state", STATES),
             *np.zeros((2, STATES)),
         )
+        self.lazy = np.zeros(1)
         self.plan = self.setup.memory("sub-steps", 2)
         self.enabled = self.setup.memory("enabled", len(vessel.forces))
         self.enabled[:] = 1
@@ -201,11 +203,15 @@ class Assembly:
             return links_of(bindings)
 
         state, inertia, held = self.state, self.setup.inertia, self.constraints
+        parts = [part for _, part in (*self.parts.added, *self.forces.items())]
+        drivers = [part for part in parts if hasattr(part, "drive")]
+        steady = len([*takewhile(lambda part: getattr(part, "steady", False), drivers)])
+        drive = Drivers(hooks("drive"), steady, np.full(1, np.nan))
         dynamics = Dynamics(
             inertia, self.inverse_mass, self.vessel.mass.added_coriolis,
             self.environment.sea.surface, self.environment.wind_link, self.environment.current_link,
             self.environment.seabed_link,
-            hooks("drive"), hooks("prepare"), hooks("wrench"), hooks("accept"), hooks("sense"),
+            drive, hooks("prepare"), hooks("wrench"), hooks("accept"), hooks("sense"),
             impose=bind(held, "impose", 0.0, state, name=BLOCKED) if held else NO_LINK,
             constrain=bind(held, "constrain", 0.0, state, state, name=BLOCKED) if held else NO_LINK,
             enabled=self.enabled, evaluated=self.parts.evaluated, wrenches=self.wrenches,
@@ -225,7 +231,7 @@ class Assembly:
             on_sense=on_sense,
             weights=stiffness.norm_weights(inertia),
             state=state, slope=self.slope, trial=self.trial, stages=stages, rates=rates,
-            plan=self.plan,
+            plan=self.plan, driven=drive.date, lazy=self.lazy,
             stiff=self.shared.notices[
                 f"'{self.vessel.copy_of or self.vessel.name}' would be unstable at a step of "
                 f"{self.shared.dt:g} s, so it takes shorter sub-steps when it needs them"

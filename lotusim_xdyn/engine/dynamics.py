@@ -5,6 +5,7 @@
 The added mass stays on the left: as a lagged force it diverges once it exceeds the body's mass.
 """
 
+import math
 from typing import NamedTuple
 
 from lotusim_xdyn.environment.surface import Surface
@@ -35,6 +36,20 @@ from lotusim_xdyn.parameters import Array
 
 
 @compiled
+class Drivers(NamedTuple):
+    """What writes the commands. They depend on the date alone, which stages often share."""
+
+    links: Links
+    steady: int  # so many of the first do not even depend on that
+    date: Array  # that they last ran for; NaN if the orders or the memory may have changed since
+
+    def drive(self, t: float) -> None:
+        if t != self.date[0]:
+            invoke_all(self.links[0 if math.isnan(self.date[0]) else self.steady :], (t,))
+            self.date[0] = t
+
+
+@compiled
 class Dynamics(NamedTuple):
     inertia: Inertia
     inverse_mass: Array  # at the origin
@@ -43,7 +58,7 @@ class Dynamics(NamedTuple):
     wind: Link
     current: Link
     seabed: Link
-    drivers: Links
+    drivers: Drivers
     preparers: Links
     forces: Links
     acceptors: Links
@@ -74,7 +89,7 @@ class Dynamics(NamedTuple):
             invoke(self.impose, (t, state), ())
         if len(self.acceptors):
             body = self.body(t, state)
-            invoke_all(self.drivers, (body,))
+            self.drivers.drive(t)
             invoke_all(self.acceptors, (body, dt))
 
     def sense(self, t: float, state: Array, rate: Array) -> None:
@@ -92,9 +107,8 @@ class Dynamics(NamedTuple):
         )
 
     def total_wrench(self, body: Body) -> Wrench:
+        self.drivers.drive(body.t)
         stashed = stash((body,))
-        for link in self.drivers:
-            invoke_stashed(link, stashed, ())
         for link in self.preparers:
             invoke_stashed(link, stashed, ())
         total, count = self.fictitious(body), len(self.forces)

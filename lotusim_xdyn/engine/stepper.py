@@ -36,10 +36,14 @@ class Stepper(NamedTuple):
     stages: Array
     rates: Array  # of the stages
     plan: Array  # sub-steps beyond the first; steps until that is reviewed
+    driven: Array  # the date of `Drivers`
+    lazy: Array  # 1 if the owner evaluates before every step, so that `accept` need not
     stiff: Notice
 
     def evaluate(self, t: float) -> None:
+        self.driven[0] = math.nan
         invoke(self.rate, (t, self.state, self.slope), ())
+        self.driven[0] = -math.inf  # no date, but the steady drivers have run
 
     def attempt(self, t: float, dt: float) -> bool:
         """Fill `trial`, leaving the state alone. False if the body diverges."""
@@ -61,9 +65,12 @@ class Stepper(NamedTuple):
     def accept(self, t: float, dt: float) -> None:
         """Make `trial` the state at time t, the end of a step of dt."""
         copy_state(self.trial, self.state)
+        if dt == 0 or self.driven[0] == -math.inf:  # no attempt led here, so orders may be new
+            self.driven[0] = math.nan
         if self.on_accept != NO_LINK:
             invoke(self.on_accept, (t, dt, self.state), ())
-        self.evaluate(t)
+        if not self.lazy[0] or self.on_sense != NO_LINK:
+            self.evaluate(t)
         if self.on_sense != NO_LINK:
             invoke(self.on_sense, (t, self.state, self.slope), ())
 

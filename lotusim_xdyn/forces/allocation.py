@@ -50,7 +50,7 @@ class ThrustAllocation(ActuatorModel):
         shares = np.zeros((len(throttles), len(AXES)))
         shares[:, rows] = np.linalg.pinv(effect)
         shares[abs(shares) < 1e-12 * abs(shares).max(axis=0)] = 0
-        limits = np.array([throttle.by_thrust.knots[[0, -1]] for throttle in throttles])
+        limits = np.array([(t.by_thrust.first, t.by_thrust.last) for t in throttles])
         commands = [setup.whole_command(a, "N" if a in AXES[:3] else "N*m") for a in axes]
         wanted = [np.zeros(1)] * len(AXES)
         for command, row in zip(commands, rows, strict=True):
@@ -82,8 +82,9 @@ class Allocator(NamedTuple):
     shares: Array  # a row for each thruster
     limits: Array
     thrusts: Array
+    steady: bool = True
 
-    def drive(self, body: Body) -> None:
+    def drive(self, t: float) -> None:
         scale = 1.0
         for i in range(len(self.thrusts)):
             thrust = 0.0

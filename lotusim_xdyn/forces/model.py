@@ -3,7 +3,9 @@
 The object is a `@compiled` NamedTuple, or any plain Python object. Besides `wrench`, it and any
 part given to `Setup.add` may have these methods, which the engine calls if they exist:
 
-    drive(body)          first in each evaluation, and before `accept`: writes commands
+    drive(t)             writes commands, from the time, the orders and the memory alone; it has
+                         run for the date of each evaluation and of each `accept`. If it ignores
+                         the time too, add a field `steady = True`: it may then run only once a step
     prepare(body)        in each evaluation, before any `wrench`: work that models share
     accept(body, dt)     once after each step, and with dt = 0 when a body is placed: the only
                          place to change `Setup.memory`

@@ -109,7 +109,7 @@ class ShortWay(NamedTuple):
     order: Signal
     actual: Signal
 
-    def drive(self, body: Body) -> None:
+    def drive(self, t: float) -> None:
         self.order[0] -= math.tau * np.rint((self.order[0] - self.actual[0]) / math.tau)
 
 

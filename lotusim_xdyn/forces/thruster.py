@@ -17,7 +17,7 @@ from lotusim_xdyn.forces.poses import Pose
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.forces.slipstream import Disc, disc
 from lotusim_xdyn.numerics.compiled import compiled
-from lotusim_xdyn.numerics.tables import Table, table
+from lotusim_xdyn.numerics.polyline import Polyline, polyline
 from lotusim_xdyn.numerics.vectors import NO_WRENCH, Vec3, Wrench
 from lotusim_xdyn.parameters import Array, Measured, key
 
@@ -86,20 +86,20 @@ class ThrusterModel(ActuatorModel):
         )  # fmt: skip
 
     @cached_property
-    def _curve(self) -> tuple[Array, Array, Table, Table]:
+    def _curve(self) -> tuple[Array, Array, Polyline, Polyline]:
         """Its speeds and thrusts, and the tables between thrust and n·|n|. A fleet shares them."""
         speed, thrust = (np.unique([0.0, *v]) for v in (self.shaft_speed.values, self.thrust))
         squared = speed * abs(speed)
-        return speed, thrust, table(thrust, squared), table(squared, thrust)
+        return speed, thrust, polyline(thrust, squared), polyline(squared, thrust)
 
     @cached_property
-    def _by_pulse(self) -> Table | None:
+    def _by_pulse(self) -> Polyline | None:
         """As on a real speed controller, a pulse that is far too short is no signal: a stop."""
         if (pulses := self.pulse_width) is None:
             return None
         squared = self.shaft_speed.values * abs(self.shaft_speed.values)
         silence = pulses.min() / 2
-        return table(
+        return polyline(
             [silence * (1 - 1e-9), silence, *pulses], [0, squared[pulses.argmin()], *squared]
         )
 
@@ -109,11 +109,11 @@ class Throttle:
     """How other commands get to order a thruster's shaft speed."""
 
     shaft: Command
-    by_thrust: Table  # to n·|n|
+    by_thrust: Polyline  # to n·|n|
     per_newton: Wrench
     relays: int = 0
 
-    def relay(self, commands: list[Command], value: Signal, curve: Table, setup: Setup) -> None:
+    def relay(self, commands: list[Command], value: Signal, curve: Polyline, setup: Setup) -> None:
         """Follow `value` whenever one of `commands` was the latest to be ordered."""
         self.relays += 1
         switch, position = self.shaft.switches[0][0], float(self.relays)
@@ -127,10 +127,11 @@ class Relay(NamedTuple):
     switch: Signal
     position: float
     value: Signal
-    curve: Table  # to n·|n|
+    curve: Polyline  # to n·|n|
     order: Signal
+    steady: bool = True
 
-    def drive(self, body: Body) -> None:
+    def drive(self, t: float) -> None:
         if self.switch[0] == self.position:
             squared = self.curve.at(self.value[0])
             self.order[0] = math.copysign(math.sqrt(abs(squared)), squared)
@@ -139,7 +140,7 @@ class Relay(NamedTuple):
 @compiled
 class Thruster(NamedTuple):
     shaft_speed: Signal  # rad/s
-    bollard: Table  # of n·|n|
+    bollard: Polyline  # of n·|n|
     per_newton: Wrench
     inflow: float  # 1 − w
     idling: float  # rad/s of shaft speed at which a V_a of 1 m/s leaves no thrust
@@ -149,10 +150,10 @@ class Thruster(NamedTuple):
     def wrench(self, body: Body) -> Wrench:
         n, flow = self.shaft_speed[0], body.velocity_at(self.immersion.centre) - body.current
         advance = self.inflow * flow.dot(self.per_newton.force)
-        if n == 0:
+        if n * n == 0:
             self.disc.blow(0.0, advance)
             return NO_WRENCH
-        thrust = self.bollard.at(n * abs(n)) / n * (n - self.idling * advance)
+        thrust = self.bollard.at(n * abs(n)) * (1 - self.idling * advance / n)
         thrust *= self.immersion.share(body)
         self.disc.blow(thrust, advance)
         return self.per_newton * thrust

@@ -5,12 +5,13 @@ import functools
 import operator
 from collections.abc import Callable
 from typing import Any
+from unittest import mock
 
 import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, registry
+from numba.core import callconv, cgutils, registry
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_builtin, overload
 
@@ -20,8 +21,9 @@ from lotusim_xdyn.numerics.layout import Layout, layout_of
 from lotusim_xdyn.numerics.native import Code
 
 # Reference counting would cost more than most of our kernels do.
-_ENTRY_OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_OPTIONS = _ENTRY_OPTIONS | {"forceinline": True, "no_cfunc_wrapper": True}
+_ENTRY_OPTIONS = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+_OPTIONS = _ENTRY_OPTIONS | {"no_cfunc_wrapper": True}
+_call = callconv.CPUCallConv.call_function
 _WORD = ir.IntType(64)
 _implements = functools.partial(overload, jit_options=_OPTIONS, strict=False)
 
@@ -34,7 +36,8 @@ def translate(owner: Layout, method: str, arguments: Layout, result: Layout) -> 
     own, *others = (layout.numba_type(types) for layout in (owner, arguments, result))
     block = types.Tuple((types.int64, types.int64, own))
     signature = types.int64(*map(types.CPointer, (block, *others)))
-    function = numba.cfunc(signature, **_ENTRY_OPTIONS)(entry)
+    with mock.patch.object(callconv.CPUCallConv, "call_function", _call_inlined):
+        function = numba.cfunc(signature, **_ENTRY_OPTIONS)(entry)
     _, _, (object_file, bitcode) = function._library.serialize_using_object_code()
     module, process = llvm.parse_bitcode(bitcode), ctypes.CDLL(None)
     outside = [s.name for s in (*module.functions, *module.global_variables) if s.is_declaration]
@@ -43,6 +46,11 @@ def translate(owner: Layout, method: str, arguments: Layout, result: Layout) -> 
     )
     code = Code(function.native_name, needs_numba, object_file)
     return code, not function._library.has_dynamic_globals
+
+
+def _call_inlined(*arguments: Any, attrs: Any = (), **keywords: Any) -> Any:
+    """Numba keeps a function out of its C wrapper, which would double the calls of a step."""
+    return _call(*arguments, attrs=[a for a in attrs or () if a != "noinline"], **keywords)
 
 
 def load_runtime() -> None:
@@ -139,6 +147,19 @@ def _jump(_: Any, link: Any, which: Any, arguments: Any, result: Any) -> Any:
     return types.int64(*[types.int64] * 4), generate
 
 
+@intrinsic
+def _prefetch(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        pointer, int32 = cgutils.voidptr_t, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, int32, int32, int32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # Data, to be written, into the nearest cache.
+        builder.call(function, [builder.inttoptr(values[0], pointer), int32(1), int32(3), int32(1)])
+        return context.get_dummy_value()
+
+    return types.none(types.int64), generate
+
+
 def _atomically(operation: str, operand: int) -> Any:
     @intrinsic
     def change_first(_: Any, array: Any) -> Any:
@@ -167,6 +188,7 @@ _release = types.ExternalFunction("PyThread_release_lock", types.void(types.intp
 _implements(links.stash, inline="always")(lambda values: lambda values: _address(_on_stack(values)))
 _implements(links.invoke_stashed)(lambda *_: _invoke)
 _implements(primitives.doubles_at)(lambda *_: lambda address: _doubles(address))
+_implements(primitives.prefetch)(lambda *_: lambda address: _prefetch(address))
 _implements(primitives.claim)(lambda *_: lambda counter: _increment(counter))
 _implements(primitives.clear)(lambda *_: lambda counter: _zero(counter))
 _implements(primitives.acquire)(lambda *_: lambda lock, wait: _acquire(lock, wait))

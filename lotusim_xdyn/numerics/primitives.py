@@ -13,6 +13,10 @@ def doubles_at(address: int) -> Any:
     return ctypes.cast(int(address), ctypes.POINTER(ctypes.c_double))
 
 
+def prefetch(address: int) -> None:
+    """Start to bring a line of memory into the cache. Any address is harmless."""
+
+
 def claim(counter: Counter) -> int:
     """Count one more, and return the count before: a number that no other thread gets."""
     counter[0] += 1
