@@ -69,7 +69,7 @@ class Fleet(NamedTuple):
 
 def fleet_of(bodies: Sequence[Assembly]) -> tuple[Fleet, Binding]:
     """The fleet, and what must be kept alive with it."""
-    costs = [_seconds(body) for body in bodies]
+    costs = [evaluation_seconds(body) for body in bodies]
     # One hull that outweighs the rest is better off sharing its own waves. Models in plain Python
     # are spared threads, which their authors may not expect.
     seconds = 0.0 if any_in_python() or 1.5 * max(costs, default=0) > sum(costs) else sum(costs)
@@ -85,7 +85,7 @@ def fleet_of(bodies: Sequence[Assembly]) -> tuple[Fleet, Binding]:
     return Fleet(team(), work.link, seconds, steppers.finite, steppers.claimed), work
 
 
-def _seconds(body: Assembly) -> float:
+def evaluation_seconds(body: Assembly) -> float:
     facets = len(body.parts.wetted.hull.facets) if body.parts.wetted else 0
     waves = body.environment.sea.summed
     return _BODY_SECONDS + facets * (_FACET_SECONDS + waves * _WAVE_SECONDS)
