@@ -87,6 +87,11 @@ def test_a_change_touches_its_own_value_and_no_other(name, data):
     assert numbers(Overrides(own.scenario(changes))) == pytest.approx(before | changes, rel=1e-12)
 
 
+def test_a_key_added_to_an_anchor_does_not_reach_those_that_merge_it():
+    own, change = overrides("usv"), {"port.wake coefficient w": 0.1}
+    assert numbers(Overrides(own.scenario(change))) == numbers(own) | change
+
+
 def test_xdyn_forms_and_windows_line_ends_are_kept():
     rows = "".join(f"      row {i + 1}: {[int(i == j) for j in range(6)]}\n" for i in range(6))
     first = "environmental constants:\n  g: {value: 9.81, unit: m/s^2} # é\n"
@@ -120,6 +125,6 @@ def test_a_written_file_finds_its_files_from_its_new_place(name, tmp_path):
     own = overrides(name)
     own.write({"current.velocity": 0.2}, tmp_path / "new: é.yml", "Changed")
     new = load_scenario(tmp_path / "new: é.yml")
-    assert new.input_files()[1:] == own.original.input_files()[1:]
+    assert [path.resolve() for path in new.input_files()[1:]] == own.original.input_files()[1:]
     with pytest.raises(InputError, match="would overwrite"):
         Overrides(new).write({}, tmp_path / "new: é.yml")

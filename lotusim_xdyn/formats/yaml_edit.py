@@ -102,6 +102,8 @@ class _Patch:
             if (name := self.kept(key)) in left:
                 self.fit(child, left.pop(name))
             elif (value := self.kept(child)) and name == "<<":
+                # A key that was added to an anchor must not reach those that merge it.
+                self.fit(child, value := _within(value, data))
                 merged = _merged(value) | merged
         return {name: v for name, v in left.items() if name not in merged or merged[name] != v}
 
@@ -140,6 +142,12 @@ class _Patch:
 def _merged(value: Any) -> dict[str, Any]:
     mappings = value if isinstance(value, list) else [value]
     return {name: item for mapping in reversed(mappings) for name, item in mapping.items()}
+
+
+def _within(value: Any, data: dict[str, Any]) -> Any:
+    if isinstance(value, list):
+        return [_within(mapping, data) for mapping in value]
+    return {name: item for name, item in value.items() if name in data}
 
 
 def _flow(data: Any) -> str:
