@@ -114,6 +114,7 @@ def test_the_meshes_of_a_catamaran_keep_its_hydrostatics_and_its_bridge():
     assert rest[:3] == pytest.approx((0, 0, 0), abs=1e-9)
     assert floating.particulars(rest).gm == pytest.approx(hull.particulars.gm, rel=0.01)
     assert light.volume == pytest.approx(export.volume, rel=0.05)
+    assert light.vertices[:, 2].max() == pytest.approx(hull.particulars.draught, rel=0.04)
     assert len(light.facets) < 1500
     wet, lid, _, _ = panels(hull, 600)
     assert 2 * area_vectors(wet)[:, 2] @ wet[:, :, 2].mean(axis=1) == pytest.approx(600 / RHO, 0.01)

@@ -115,6 +115,8 @@ def light_mesh(afloat: Afloat, loading: Loading) -> Mesh:
     """The whole hull in few facets, stretched to keep its volume and its metacentres."""
     for count in (_LIGHT_PANELS * 2**i for i in range(5)):
         quads = _cut(afloat, _planes(afloat, _spacing(afloat, count)))
+        # On a coarse grid, the sides of a rounded keel would meet well under it.
+        quads[:, :, 2] = np.minimum(quads[:, :, 2], afloat.particulars.draught)
         mesh = Skin(quads, np.zeros(0, bool)).mesh()
         if afloat.symmetric:
             mesh = Mesh.from_triangles(_both_sides(mesh.triangles))
