@@ -16,6 +16,7 @@ from lotusim_xdyn import InputError, Simulation
 from lotusim_xdyn.cli.main import main
 from lotusim_xdyn.formats import capytaine, databases, stl
 from lotusim_xdyn.hull import shapes
+from lotusim_xdyn.hull.drift_share import remaining_drift
 from lotusim_xdyn.hull.mesh import Mesh
 from lotusim_xdyn.hull.remesh import area_vectors, skin
 from lotusim_xdyn.numerics.vectors import Vec3
@@ -193,6 +194,10 @@ def test_a_boat_rests_drives_drifts_and_rides_any_sea(tmp_path_factory, monkeypa
     rests_and_drives(Simulation.load(vessel))
     assert not [record for record in caplog.records if "compiling" not in record.message]
     drifts_as_the_far_field_says(vessel)
+    database = databases.read(vessel.with_suffix(".nc"))
+    in_swell = abs(database.motion.values[0]).max(axis=0)
+    assert in_swell == pytest.approx([1, 1, 1, 0, 0, 0], abs=0.05)
+    assert abs(remaining_drift(database, None).values[:4]).max() < 1e-3
     for code in (3, 6, 9):
         sim = Simulation.load(vessel, sea_state=code, waves_to_deg=40 * code)
         sim.bodies["work_boat_2"].command("wrench", surge=300)

@@ -17,6 +17,8 @@ from lotusim_xdyn.environment.rays import wavenumber
 from lotusim_xdyn.errors import require
 from lotusim_xdyn.hull.database import Database, Radiation, WaveTable
 
+_FAINT_SCATTER = 0.05  # diffraction over Froude-Krylov, in heave
+
 
 def remaining_drift(database: Database, mirror: bool | None) -> WaveTable:
     """The database's drift less that share, all round."""
@@ -41,7 +43,11 @@ def remaining_drift(database: Database, mirror: bool | None) -> WaveTable:
     share[..., :3] += np.cross(alpha, turning[..., :3])
     share[..., 3:] += np.cross(alpha, turning[..., 3:]) + np.cross(shift, turning[..., :3])
     share[..., 2:5] = 0
-    return replace(drift, values=drift.values - share.real / 2)
+    # A swell that the hull does not scatter gives no drift. What is left there is the tables'
+    # error, and times the square of a large amplitude it would throw a small boat about.
+    scatter = abs(diffraction[..., 2]).max(axis=1) / abs(undisturbed[..., 2]).max(axis=1)
+    weight = np.minimum(scatter / _FAINT_SCATTER, 1)[:, None, None] ** 4
+    return replace(drift, values=weight * (drift.values - share.real / 2))
 
 
 def _by_heading(table: WaveTable, beta: Any) -> Any:

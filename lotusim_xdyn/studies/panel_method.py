@@ -65,6 +65,8 @@ def solve(
     dataset["kochin_radiation"] = ("omega", "radiating_dof", "theta"), radiated
     dataset["kochin_diffraction"] = ("omega", "wave_direction", "theta"), scattered
     dataset = dataset.assign_coords(theta=xarray.Variable("theta", _BEARINGS))
+    rise = body.integrate_pressure(np.full(body.mesh.nb_faces, rho * G))
+    dataset["load_of_a_tide"] = "influenced_dof", np.real([*rise.values()])
     return _made_passive(dataset)
 
 
@@ -75,6 +77,12 @@ def with_motion(dataset: Any, rigid_body: Array, stiffness: Array, viscous: Arra
         inertia_matrix=(_MATRIX, from_z_up(rigid_body)),
         hydrostatic_stiffness=(_MATRIX, from_z_up(stiffness)),
     )
+    # Warped panels do not quite close, so in a long swell the RAOs would grow as 1/ω².
+    tide, heave = dataset["load_of_a_tide"], {"influenced_dof": "Heave"}
+    defect = tide - dataset["hydrostatic_stiffness"].sel(radiating_dof="Heave", drop=True)
+    felt = dataset["Froude_Krylov_force"].sel(heave, drop=True) / tide.sel(heave, drop=True)
+    for name in ("Froude_Krylov_force", "excitation_force"):
+        dataset[name] = dataset[name] - felt * defect
     dissipation = dataset["inertia_matrix"].copy(data=from_z_up(viscous))
     dataset["RAO"] = capytaine.post_pro.rao(dataset, dissipation=dissipation)
     # One heading at a time, since the cost grows as the number of pairs.
@@ -85,7 +93,7 @@ def with_motion(dataset: Any, rigid_body: Array, stiffness: Array, viscous: Arra
     ]
     drift = xarray.merge(drifts, join="outer", compat="no_conflicts")
     dataset["mean_drift_force_far_field"] = drift["mean_drift_force_far_field"].real
-    return dataset.drop_dims("theta")
+    return dataset.drop_dims("theta").drop_vars("load_of_a_tide")
 
 
 def _body(capytaine: Any, panels: Panels) -> Any:
