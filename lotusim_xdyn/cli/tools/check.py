@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from lotusim_xdyn.formats.destinations import check_destination
+    from lotusim_xdyn.formats.destinations import check_destination, write_whole
     from lotusim_xdyn.formats.report import page, to_json
     from lotusim_xdyn.formats.scenario import load_scenario
     from lotusim_xdyn.studies.captive import vessel_named
@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
             show(len(checks))
     checks[0].findings[:0] = warnings
     if options.html:
-        options.html.write_text(page([report(one, with_picture=True) for one in checks]), "utf-8")
+        write_whole(options.html, page([report(one, with_picture=True) for one in checks]).encode())
     if options.json:
         first, *others = map(summary, checks)
         print(to_json(first | {"other_bodies": others}))

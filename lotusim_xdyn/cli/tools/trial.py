@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from lotusim_xdyn.formats.destinations import check_destination
+    from lotusim_xdyn.formats.destinations import check_destination, write_whole
     from lotusim_xdyn.formats.figures import check_picture
     from lotusim_xdyn.formats.report import page, to_json
     from lotusim_xdyn.formats.scenario import load_scenario
@@ -56,8 +56,8 @@ def run(options: argparse.Namespace) -> None:
         trials = run_trials(basin, only, options.scale, waves_to, options.speed, show)
     print(to_json(summary(trials)) if options.json else report(trials).text().rstrip())
     if options.html:
-        options.html.write_text(page([report(trials, picture(trials))]), "utf-8")
+        write_whole(options.html, page([report(trials, picture(trials))]).encode())
     if options.plot:
         drawn = picture(trials, options.plot.suffix)
         require(drawn, "no trial could be run, so there is nothing to draw")
-        options.plot.write_bytes(drawn)
+        write_whole(options.plot, drawn)
