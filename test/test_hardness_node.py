@@ -1,13 +1,31 @@
 """The node among users who come and go."""
 
-from ros_support import running
+import gc
+import sys
+
+from ros_support import Ros, running
 
 from support import to_yaml, vessel
 
 # isort: split
 from nav_msgs.msg import Odometry
+from rclpy.experimental import EventsExecutor
 from simulation_interfaces.srv import DeleteEntity, SpawnEntity
 from std_msgs.msg import Float64
+
+from lotusim_xdyn.ros.loop import catch_up
+
+
+def test_taking_in_messages_leaks_nothing_from_step_to_step():
+    with Ros() as ros:
+        executor, blocks = EventsExecutor(context=ros.node.context), []
+        ros.callback(executor.shutdown)
+        for _ in range(2):
+            for _ in range(5000):
+                catch_up(executor)
+            gc.collect()
+            blocks.append(sys.getallocatedblocks())
+    assert blocks[1] - blocks[0] < 1000
 
 
 def test_a_body_can_be_deleted_while_its_listeners_leave_and_commands_arrive(tmp_path):

@@ -18,8 +18,7 @@ def run(host: Host) -> None:
     executor = EventsExecutor()
     executor.add_node(host.node)
     while not host.quitting:
-        # Everything that has arrived by now is ahead of this task in the queue.
-        executor.spin_until_future_complete(executor.create_task(lambda: None))
+        catch_up(executor)
         retired.after_pass()
         if host.is_standing():
             executor.spin_once(_LONGEST_WAIT)
@@ -30,6 +29,13 @@ def run(host: Host) -> None:
             _step(host)
     if host.failure:
         raise host.failure
+
+
+def catch_up(executor: EventsExecutor) -> None:
+    """Everything that has arrived by now is ahead of a new task in the queue."""
+    last = executor.create_task(lambda: None)
+    while not last.done():  # rclpy's spin_until_future_complete leaks at each call
+        executor.spin_once(_LONGEST_WAIT)
 
 
 def _step(host: Host) -> None:
