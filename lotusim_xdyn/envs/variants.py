@@ -25,7 +25,8 @@ from lotusim_xdyn.numerics.notices import Notices
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3, vector_at
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.simulation import preset_sea
-from lotusim_xdyn.studies.subject import alone, vessel_named
+from lotusim_xdyn.studies.captive import vessel_named
+from lotusim_xdyn.studies.subject import alone
 
 MAX_VARIANTS = 4096
 _FROUDE = 0.15  # of the default cruising speed

@@ -3,16 +3,7 @@
 from dataclasses import replace
 
 from lotusim_xdyn.engine.scenario import Scenario, Vessel
-from lotusim_xdyn.errors import hint, require
-
-
-def vessel_named(scenario: Scenario, name: str | None) -> Vessel:
-    """By default, the first."""
-    vessels = {vessel.name: vessel for vessel in scenario.bodies}
-    require(vessels, f"{scenario.where} has no 'bodies'")
-    name = name or next(iter(vessels))
-    require(name in vessels, f"there is no body '{name}'; {hint(name, vessels)}")
-    return vessels[name]
+from lotusim_xdyn.errors import require
 
 
 def alone(scenario: Scenario, vessel: Vessel) -> Scenario:
