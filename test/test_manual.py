@@ -1,0 +1,53 @@
+"""The manual says what the product does."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from lotusim_xdyn import Simulation
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page", ["../README.md", "python.md", "sensors.md", "recording.md", "scenarios.md"]
+)
+def test_the_examples_run_without_a_warning_about_their_keys(page, tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```(python|yaml)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+    names = {}
+    for language, text in blocks:
+        if language == "python":
+            exec(text, names)
+        else:
+            (tmp_path / "example.yml").write_text(text)
+            Simulation.load("example.yml").step()
+    assert blocks
+    assert "is ignored" not in caplog.text
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken
+    assert [
+        page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()
+    ] == []
+
+
+def test_the_model_reference_is_current():
+    script = "import runpy; print(runpy.run_path('tools/reference.py')['page'](), end='')"
+    page = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, encoding="utf-8")
+    assert page == (ROOT / "docs/models.md").read_text(), "run tools/reference.py"
