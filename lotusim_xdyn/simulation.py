@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from lotusim_xdyn.engine.engine import Engine, Snapshot
+from lotusim_xdyn.engine.engine import Engine
 from lotusim_xdyn.engine.recorder import Recorder
 from lotusim_xdyn.engine.riding import riding
 from lotusim_xdyn.engine.scenario import Scenario
+from lotusim_xdyn.engine.snapshot import Snapshot
 from lotusim_xdyn.engine.variables import tidy
 from lotusim_xdyn.engine.weather import file_weather, with_current, with_wind
 from lotusim_xdyn.engine.world import ORIGIN

@@ -199,3 +199,12 @@ def test_a_change_of_sea_state_has_no_jump_even_if_changed_again_midway():
         assert sim.sea.elevation(1, 2, sim.time) == pytest.approx(before, abs=1e-12)
     late = sim.time + 20
     assert sim.sea.elevation(1, 2, late) == pytest.approx(preset(2).elevation(1, 2, late))
+
+
+def test_a_sea_that_is_changed_without_a_pause_keeps_its_height_and_a_bounded_cost():
+    sim = simulation(sea_state=4)
+    for heading in range(100):
+        sim.step(5)
+        sim.set_sea_state(4, waves_to_deg=heading)
+    assert len(sim.sea.trains) == 33
+    assert sim.sea.significant_height(sim.time) == pytest.approx(1.88, rel=0.01)

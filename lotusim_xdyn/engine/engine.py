@@ -6,19 +6,20 @@ import operator
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import NoReturn
 
 import numpy as np
 
-from lotusim_xdyn.engine.assembly import FICTITIOUS, Assembly, Conditions
+from lotusim_xdyn.engine.assembly import Assembly, Conditions
 from lotusim_xdyn.engine.body import SimulatedBody
 from lotusim_xdyn.engine.controllers import ControllerSetup
+from lotusim_xdyn.engine.divergence import divergence_of
 from lotusim_xdyn.engine.fleet import NOBODY, fleet_of
 from lotusim_xdyn.engine.recorder import Recorder
 from lotusim_xdyn.engine.scenario import Scenario, Vessel
 from lotusim_xdyn.engine.signals import Signals
+from lotusim_xdyn.engine.snapshot import BodySnapshot, Snapshot
 from lotusim_xdyn.engine.solvers import solver_named
 from lotusim_xdyn.engine.variables import (
     Variable,
@@ -39,7 +40,7 @@ from lotusim_xdyn.engine.world import (
     World,
 )
 from lotusim_xdyn.environment.environment import Environment
-from lotusim_xdyn.errors import DivergedError, InputError, hint, located, require
+from lotusim_xdyn.errors import InputError, hint, located, require
 from lotusim_xdyn.numerics.links import NO_LINK, Binding, links_of
 from lotusim_xdyn.numerics.notices import Notices
 from lotusim_xdyn.numerics.state import STATES, State
@@ -49,29 +50,6 @@ from lotusim_xdyn.sensors.gnss import Origin
 from lotusim_xdyn.sensors.model import Sensor
 
 MAX_BYTES = 16 * 2**30  # of the arrays of a scenario's bodies
-
-
-@dataclass(frozen=True)
-class BodySnapshot:
-    vessel: Vessel
-    start: State
-    environment: Environment
-    memory: dict[str, Array]
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """All that changes in a simulation. Restoring it repeats the run bit for bit."""
-
-    scenario: Scenario
-    dt: float
-    solver: str
-    seed: int
-    origin: Origin
-    clock: Array
-    environment: Environment
-    bodies: dict[str, BodySnapshot]
-    controllers: list[Array]
 
 
 class Engine:
@@ -198,7 +176,7 @@ class Engine:
         diverged = self._advance(steps, end, recorder.link if recorder else NO_LINK)
         if diverged != NOBODY:
             self.divergences += 1
-            self._report([*self.bodies.values()][diverged])
+            raise divergence_of([*self.bodies.values()][diverged], self.time)
 
     def check_date(self, t: float) -> None:
         require(
@@ -367,22 +345,6 @@ class Engine:
         sensors = [sensor for body in self.bodies.values() for sensor in body.sensors.values()]
         taps, dates = taps_on(sensor.values[:1] for sensor in sensors), np.empty(len(sensors))
         return sensors, Binding(taps, "gather", (dates,)), dates
-
-    def _report(self, body: SimulatedBody) -> NoReturn:
-        def size(name: str) -> float:
-            acceleration = body.assembly.inverse_mass @ np.ravel(wrenches[name])
-            return float(np.nan_to_num(abs(acceleration).max(), nan=math.inf))
-
-        wrenches = body.wrenches
-        with np.errstate(all="ignore"):
-            # The fictitious forces only follow from the speed that another one has given.
-            name = max([n for n in wrenches if n != FICTITIOUS] or [FICTITIOUS], key=size)
-        force, moment = (math.hypot(*part) for part in wrenches[name])
-        raise DivergedError(
-            f"'{body.name}' diverged in the step after t = {self.time:g} s, where the run stops; "
-            f"its largest force there is '{name}', with {force:.3g} N and {moment:.3g} N·m",
-            body.name,
-        )
 
 
 @contextmanager

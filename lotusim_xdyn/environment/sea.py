@@ -19,6 +19,7 @@ from lotusim_xdyn.numerics.vectors import ZERO
 from lotusim_xdyn.parameters import Array
 
 _GRID_TILE = 32 * 32
+_MAX_GOING = 32
 
 
 class Sea:
@@ -93,7 +94,11 @@ class Sea:
         end = t + duration
         going = [replace(r, fade=Fade(t, end, r.fade.gain(t), 0.0)) for r in self.trains]
         coming = [replace(r, fade=Fade(t, end, 0.0, 1.0)) for r in other.trains]
-        return other.with_trains([r for r in going if r.fade.before] + coming)
+        going = [r for r in going if r.fade.before]
+        if t < self.blend[1] and len(going) > _MAX_GOING:
+            # Blends that keep being interrupted would pile up, so the faintest train goes at once.
+            going.remove(min(going, key=lambda r: r.variance * r.fade.before**2))
+        return other.with_trains(going + coming)
 
     def with_trains(self, trains: Sequence[Rays]) -> "Sea":
         return Sea(trains, self.level, self.g, self.rho)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lotusim_xdyn.engine.engine import BodySnapshot, Snapshot
 from lotusim_xdyn.engine.scenario import Scenario
+from lotusim_xdyn.engine.snapshot import BodySnapshot, Snapshot
 from lotusim_xdyn.engine.weather import as_weather, file_weather, with_current, with_wind
 from lotusim_xdyn.engine.world import CLOCK_WORDS
 from lotusim_xdyn.environment.environment import Environment

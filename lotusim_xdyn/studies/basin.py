@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from lotusim_xdyn.engine.constraints import BlockedInYaml, BlockedStates
-from lotusim_xdyn.engine.engine import Snapshot
 from lotusim_xdyn.engine.scenario import Scenario
+from lotusim_xdyn.engine.snapshot import Snapshot
 from lotusim_xdyn.errors import InputError, require
 from lotusim_xdyn.forces.filters import Coordinate
 from lotusim_xdyn.formats.scenario import Source, load_scenario
