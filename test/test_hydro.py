@@ -197,7 +197,10 @@ def test_a_boat_rests_drives_drifts_and_rides_any_sea(tmp_path_factory, monkeypa
     database = databases.read(vessel.with_suffix(".nc"))
     in_swell = abs(database.motion.values[0]).max(axis=0)
     assert in_swell == pytest.approx([1, 1, 1, 0, 0, 0], abs=0.05)
-    assert abs(remaining_drift(database, None).values[:4]).max() < 1e-3
+    # Each axis against its own peak. The tables' own error in yaw is ten times this bound.
+    drift = remaining_drift(database, None)
+    loads = abs(drift.values).max(axis=1)
+    assert (loads[drift.omega < 0.35] <= 1e-5 * loads.max(axis=0)).all()
     for code in (3, 6, 9):
         sim = Simulation.load(vessel, sea_state=code, waves_to_deg=40 * code)
         sim.bodies["work_boat_2"].command("wrench", surge=300)
