@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.compiled import compiled, vectorised
 from lotusim_xdyn.parameters import Array
 
 
@@ -116,7 +116,7 @@ def product6(matrix: Array, linear: Vec3, angular: Vec3) -> Wrench:
     )
 
 
-@compiled
+@vectorised
 def _row(m: Array, i: int, v: tuple[float, ...]) -> float:
     return float(
         (m[i, 0] * v[0] + m[i, 1] * v[1])
