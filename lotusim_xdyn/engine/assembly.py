@@ -91,6 +91,7 @@ class Assembly:
             self.setup.filtered(coordinate)
         self.sensors = self._build_sensors()
         self._wire_commands()
+        self._kept: list[Binding] = []
         self._bind()
 
     def move_to(self, environment: Environment) -> None:
@@ -185,6 +186,8 @@ class Assembly:
 
     def _bind(self) -> None:
         kept: list[Binding] = []
+        # A change of weather leaves most models as they were.
+        earlier = {(id(binding.owner), binding.method): binding for binding in self._kept}
 
         def bind(owner: Any, method: str, *example: Any, result: Any = (), name: str = "") -> Link:
             label = f"'{name}' of '{self.name}'" if name else ""
@@ -195,7 +198,8 @@ class Assembly:
             parts = [*([] if method == "wrench" else self.parts.added), *self.forces.items()]
             arguments, result = _LAYOUTS[method]
             bindings = [
-                Binding(part, method, arguments, result, f"'{name}' of '{self.name}'")
+                earlier.get((id(part), method))
+                or Binding(part, method, arguments, result, f"'{name}' of '{self.name}'")
                 for name, part in parts
                 if hasattr(part, method)
             ]

@@ -44,7 +44,7 @@ class Binding:
     def __init__(
         self, owner: Any, method: str, arguments: tuple[Any, ...], result: Any = (), label: str = ""
     ) -> None:
-        self.owner, self.label = owner, label
+        self.owner, self.method, self.label = owner, method, label
         self._method = getattr(owner, method)
         self._arguments, self._result = layout_of(arguments), layout_of(result)
         self._native = None
