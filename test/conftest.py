@@ -1,6 +1,7 @@
 import logging
 import signal
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # On a cold cache, "compiling" would fail whichever test of a silent log came first.
@@ -18,3 +19,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def ros(node):
+    """The running `node` of the test's module, as new."""
+    node.reset()
+    yield node
+    for subscription in [*node.node.subscriptions]:
+        node.node.destroy_subscription(subscription)

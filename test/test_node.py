@@ -55,14 +55,6 @@ def node(file):
 
 
 @pytest.fixture
-def ros(node):
-    node.reset()
-    yield node
-    for subscription in [*node.node.subscriptions]:
-        node.node.destroy_subscription(subscription)
-
-
-@pytest.fixture
 def twin(file):
     return Simulation.load(file, **SEA)
 

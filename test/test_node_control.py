@@ -44,14 +44,6 @@ def node():
         yield ros
 
 
-@pytest.fixture
-def ros(node):
-    node.reset()
-    yield node
-    for subscription in [*node.node.subscriptions]:
-        node.node.destroy_subscription(subscription)
-
-
 def state_of(ros, name):
     return ros.succeed("get_entity_state", srv.GetEntityState, entity=name).state
 

@@ -147,10 +147,6 @@ class Engine:
             raise
         self._environment = environment
 
-    def isolate(self, body: str, environment: Environment) -> None:
-        """Give one body surroundings of its own."""
-        self._move({body: environment})
-
     def add(
         self, vessel: Vessel, name: str | None = None, state: State | None = None
     ) -> SimulatedBody:

@@ -62,10 +62,6 @@ class Rays:
     def variance(self) -> float:
         return float(np.sum(self.amplitude**2) / 2)
 
-    @property
-    def is_stretched(self) -> bool:
-        return self.stretching_depth != 0 and self.stretching_delta != 1
-
 
 def angular_frequency(wavenumber: Array, depth: float) -> Array:
     return np.sqrt(DISPERSION_G * wavenumber * np.tanh(np.maximum(wavenumber, 1e-300) * depth))

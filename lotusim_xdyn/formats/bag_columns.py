@@ -76,12 +76,17 @@ def time_of(message: Message, bag: Bag) -> float:
     return (ns - bag.start_ns * (ns > _CALENDAR_NS)) / 1e9
 
 
-def state_in(odometry: Any) -> State:
-    """In NED. The message is in ENU and forward-left-up, unless its frame's name ends in `_ned`."""
+def state_as_sent(odometry: Any) -> State:
+    """In the message's own axes."""
     pose, twist = odometry.pose.pose, odometry.twist.twist
     position, linear, angular = map(_vector, (pose.position, twist.linear, twist.angular))
     attitude = Quaternion(pose.orientation.w, *_vector(pose.orientation))
-    state = State(*position, *linear, *angular, *attitude)
+    return State(*position, *linear, *angular, *attitude)
+
+
+def state_in(odometry: Any) -> State:
+    """In NED. The message is in ENU and forward-left-up, unless its frame's name ends in `_ned`."""
+    state = state_as_sent(odometry)
     return state if is_ned(odometry.header.frame_id) else swap_state(state)
 
 

@@ -7,6 +7,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 
+from lotusim_xdyn.formats.bag_columns import state_as_sent
 from lotusim_xdyn.msg import ActuatorCommand
 from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.ros.craft import ros_name
@@ -72,7 +73,7 @@ class Autopilot:
                 self.done = True
                 return
             self._command.header.stamp = stamp
-            self._decide(t, _state_in(odometry))
+            self._decide(t, state_as_sent(odometry))
         self._publisher.publish(self._command)
 
     def _decide(self, t: float, state: State) -> None:
@@ -87,9 +88,3 @@ class Autopilot:
         self._stopping = 0 < self._laps <= pilot.laps
         self._command.names = list(commands)
         self._command.values = [0.0 if self._stopping else value for value in commands.values()]
-
-
-def _state_in(odometry: Any) -> State:
-    p, q = odometry.pose.pose.position, odometry.pose.pose.orientation
-    v, w = odometry.twist.twist.linear, odometry.twist.twist.angular
-    return State(p.x, p.y, p.z, v.x, v.y, v.z, w.x, w.y, w.z, q.w, q.x, q.y, q.z)

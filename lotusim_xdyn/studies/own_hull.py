@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from lotusim_xdyn.errors import import_extra, require
+from lotusim_xdyn.forces.commands import slug
 from lotusim_xdyn.formats import stl
 from lotusim_xdyn.formats.capytaine import from_dataset
 from lotusim_xdyn.formats.destinations import check_destination
@@ -109,7 +110,7 @@ def write(built: Built, vessel: Path, source: str) -> None:
 
 def body_name(vessel: Path) -> str:
     """One that ROS takes in a topic."""
-    name = re.sub("[^a-z0-9]+", "_", vessel.stem.lower()).strip("_")
+    name = slug(vessel.stem).strip("_")
     return name if re.match("[a-z]", name) else f"hull_{name}".rstrip("_")
 
 
