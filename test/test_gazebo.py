@@ -37,6 +37,7 @@ from tf2_msgs.msg import TFMessage
 PYTHON = os.environ.get("LOTUSIM_XDYN_GAZEBO_PYTHON") or sys.executable
 WIDTH, HEIGHT, FIELD, RAYS = 64, 48, 1.0, 500
 MOUNT = np.array([1.0, 0.5, 9.0]), Rotation.from_euler("xyz", [0.1, 1.1, 2.0])
+METRONOME = "/world/sea/model/render-metronome/link/l/sensor/s/camera_info"
 _PLACED = "<pose>{} {} {} {} {} {}</pose>".format(*MOUNT[0], *MOUNT[1].as_euler("xyz"))
 # It is not static, and would fall if Gazebo were left to move it.
 MAST = f"""<sdf version="1.9"><model name="mast"><link name="link">
@@ -169,6 +170,7 @@ def test_mounted_sensors_see_the_engines_sea_at_the_engines_time(tmp_path):
     with Watched() as ros:
         ros.watch(
             "/depth", "image.Image", "/lidar", "laserscan.LaserScan",
+            METRONOME, "camera_info.CameraInfo",
             gazebo__mode="headless", gazebo__models=f"usv={model}",
             sea_state=4, waves_to_deg=70, seed=5,
         )  # fmt: skip
@@ -191,6 +193,12 @@ def test_mounted_sensors_see_the_engines_sea_at_the_engines_time(tmp_path):
         ros.assert_shows(0.0, {"usv"})
         run_until_the_sensors_are_heard()
         assert_sees_the_sea_after(2)
+
+        # Gazebo can freeze at a step that renders nothing, as this one would for the mast.
+        ros.wait(lambda: ros.heard[METRONOME] or not run_for(1))
+        ros.step(1)
+        twin.step(1)
+        ros.wait(lambda: stamp(ros.heard[METRONOME][-1]) == pytest.approx(twin.time))
 
 
 def test_bodies_follow_the_engine_and_the_physics_outlives_gazebo():

@@ -7,6 +7,10 @@ It reads JSON lines: the settings, then a frame each time that it has written "n
 
 The world is kept paused. For each frame the models are placed, then Gazebo seeks the frame's time
 and runs one iteration there, so whatever it stamps has the time of one of the engine's steps.
+
+Gazebo's Sensors system can freeze for good when it has asked twice for a rendering at one time,
+and the next time asks for none. So a world with sensors gets a metronome: a camera that is due at
+every time, and of which only the calibration is heard, so that it draws nothing.
 """
 
 import ctypes
@@ -30,8 +34,10 @@ _LONGEST_STEP = 250_000_000  # ns; Gazebo's own physics would blow up over a lon
 _ITERATIONS_TO_OBEY = 500  # Gazebo only says that it has queued a request
 _ADVICE = "or call ./run gazebo once and start through ./run; see docs/gazebo.md"
 _CAMERA = """<sdf version="1.9"><model name="m"><static>true</static><link name="l">
-<sensor name="s" type="camera"><update_rate>0.001</update_rate>
+<sensor name="s" type="camera"><update_rate>1000</update_rate>
 <camera><image><width>8</width><height>8</height></image></camera></sensor></link></model></sdf>"""
+_METRONOME = "render-metronome"  # no body's name has a hyphen
+_MOST_WAKINGS = 50  # a world without the Sensors system never renders
 
 
 class StopError(Exception):
@@ -75,7 +81,7 @@ class Clock:
 
     def __init__(self, gz: Bindings) -> None:
         forking = multiprocessing.get_context("fork")
-        self._heard: Any = forking.RawArray(ctypes.c_int64, 3)  # iterations, repeats, time
+        self._heard: Any = forking.RawArray(ctypes.c_int64, 4)  # iterations, repeats, time, beats
         self._world, self._chosen = forking.Pipe(duplex=False)
         forking.Process(target=self._listen, args=[gz], daemon=True).start()
 
@@ -85,6 +91,11 @@ class Clock:
     @property
     def iterations(self) -> int:
         return self._heard[0]
+
+    @property
+    def beats(self) -> int:
+        """How often the metronome has been heard."""
+        return self._heard[3]
 
     def rests_at(self, time_ns: int) -> bool:
         """An iteration begins with its clock, so a second one shows that the first is over."""
@@ -97,10 +108,15 @@ class Clock:
             self._heard[2] = now
             self._heard[0] += 1
 
+        def beat(_: Any) -> None:
+            self._heard[3] += 1
+
         self._chosen.close()
         with suppress(EOFError):
-            node = gz.make_node()
-            node.subscribe(gz.kind("clock.Clock"), f"/world/{self._world.recv()}/clock", hear)
+            node, world = gz.make_node(), f"/world/{self._world.recv()}"
+            node.subscribe(gz.kind("clock.Clock"), f"{world}/clock", hear)
+            calibration = f"{world}/model/{_METRONOME}/link/l/sensor/s/camera_info"
+            node.subscribe(gz.kind("camera_info.CameraInfo"), calibration, beat)
             self._world.recv()  # until the parent ends
         os._exit(0)  # a subscriber can abort an interpreter that is shutting down
 
@@ -191,19 +207,38 @@ class World:
         self._time_ns, self._next_review = 0, 0.0
 
     def _arrange(self, poses: dict[str, list[float]]) -> None:
-        self._remove({name for name, sdf in self._made.items() if self._wanted.get(name) != sdf})
+        kept = self._wanted | {_METRONOME: _CAMERA}
+        self._remove({name for name, sdf in self._made.items() if kept.get(name) != sdf})
         present = self._models()
         missing = {name: sdf for name, sdf in self._wanted.items() if name not in present}
         self._create({n: sdf for n, sdf in missing.items() if sdf not in self._refused}, poses)
+        if self._has_sensors and _METRONOME not in self._present:
+            self._start_metronome()
         self._next_review = time.monotonic() + _REVIEW
+
+    def _start_metronome(self) -> None:
+        """Gazebo counts on a sensor only from the first rendering after it has a listener."""
+        beats = self._clock.beats
+        self._create({_METRONOME: _CAMERA}, {})
+        for _ in range(_MOST_WAKINGS):
+            if self._clock.beats > beats:
+                break
+            self._wake_renderer()
+
+    def _wake_renderer(self) -> None:
+        """While time stands still, only a new sensor does it."""
+        self._create({"wake-up": _CAMERA}, {})
+        self._soon(lambda: False, iterations=10)
+        self._delete({"wake-up"} & self._made.keys())
 
     def _remove(self, names: set[str]) -> None:
         if names and self._has_sensors:
             # A renderer that was idle since a model was made would keep it as a ghost, for seeking
-            # zeroes the count by which it orders the two events. A new camera wakes it.
-            self._create({"wake-up": _CAMERA}, {})
-            self._soon(lambda: False, iterations=10)
-            names |= {"wake-up"} & self._made.keys()
+            # zeroes the count by which it orders the two events.
+            self._wake_renderer()
+        self._delete(names)
+
+    def _delete(self, names: set[str]) -> None:
         for name in names:
             self._ask("remove", "entity.Entity", name=name, type="MODEL")
             del self._made[name]
@@ -222,7 +257,7 @@ class World:
 
     def _models(self) -> set[str]:
         scene = self._ask("scene/info", "empty.Empty", "scene.Scene")
-        self._has_sensors |= any(link.sensor for model in scene.model for link in model.link)
+        self._has_sensors |= _have_sensors(scene.model)
         return {model.name for model in scene.model}
 
     def _ask(self, service: str, kind: str, reply: str = "boolean.Boolean", **fields: Any) -> Any:
@@ -252,6 +287,10 @@ class World:
                 is_late = True
             time.sleep(min(0.0005 + waited / 10, 0.2))
         return value
+
+
+def _have_sensors(models: Any) -> bool:
+    return any(any(link.sensor for link in m.link) or _have_sensors(m.model) for m in models)
 
 
 def _pose(name: str, *numbers: float) -> dict[str, Any]:
