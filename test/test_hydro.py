@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from lotusim_xdyn import InputError, Simulation
 from lotusim_xdyn.cli.main import main
+from lotusim_xdyn.environment.rays import Rays
 from lotusim_xdyn.formats import capytaine, databases, stl
 from lotusim_xdyn.hull import shapes
 from lotusim_xdyn.hull.drift_share import remaining_drift
@@ -21,7 +22,9 @@ from lotusim_xdyn.hull.mesh import Mesh
 from lotusim_xdyn.hull.remesh import area_vectors, skin
 from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.studies import panel_method
+from lotusim_xdyn.studies.basin import Basin
 from lotusim_xdyn.studies.hull_meshes import Loading, light_mesh, panels, set_afloat
+from lotusim_xdyn.studies.oscillations import raos
 from lotusim_xdyn.studies.stability import FloatingHull
 from support import RHO, G, box, regular_wave, simulation
 
@@ -208,6 +211,29 @@ def test_a_boat_rests_drives_drifts_and_rides_any_sea(tmp_path_factory, monkeypa
         t, x, y, z, roll = sim.run(40, ["t", *names]).values()
         assert abs(z - sim.sea.elevation(x, y, t)).max() < 0.85  # its freeboard
         assert abs(roll).max() < math.radians(35)
+    follows_long_waves(vessel)
+    rides_a_swell_of_ten_times_its_length(vessel)
+
+
+def follows_long_waves(vessel):
+    """It goes round with the water, and lies along the slope."""
+    waves_to = math.radians(120)
+    found = raos(Basin(vessel), [0.35], waves_to)
+    along, across, k = math.cos(waves_to), math.sin(waves_to), found.wavenumber[0]
+    theory = [-1j * along, -1j * across, -1, 1j * across, -1j * along]
+    assert found.response[0, :5] / [1, 1, 1, k, k] == pytest.approx(theory, abs=0.03)
+
+
+def rides_a_swell_of_ten_times_its_length(vessel):
+    """As a small model would in sea state 9: the water goes at three times its top speed."""
+    sim = Simulation.load(vessel, dt=0.05)
+    a, omega, to = np.array([[80, 0.125, 0.9], [3, 0.45, 2.0], [0.6, 1.0, 0.3]]).T
+    waves = Rays(a, omega, to, omega**2 / G, 0 * a, math.inf, 1e4, 0.0)
+    sim.set_sea(sim.sea.with_trains([waves]), blend=100)
+    names = [f"{name}(work_boat_2)" for name in ("x", "y", "z", "phi", "theta")]
+    t, x, y, z, roll, pitch = sim.run(200, ["t", *names]).values()
+    assert np.hypot(roll, pitch).max() < 1.2 * a @ omega**2 / G  # the steepest slope
+    assert abs(z - sim.sea.elevation(x, y, t)).max() < 0.85
 
 
 def rests_and_drives(sim):

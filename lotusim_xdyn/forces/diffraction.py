@@ -13,12 +13,13 @@ from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.database_keys import WaveTableModel
 from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
 from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.forces.swell import AddedMass, added_mass, follow_swell
 from lotusim_xdyn.hull.database import Database, WaveTable
 from lotusim_xdyn.numerics.compiled import compiled, vectorised
 from lotusim_xdyn.numerics.elementary import COS_DOUBLE, cos_turns
 from lotusim_xdyn.numerics.notices import Notice
 from lotusim_xdyn.numerics.tables import interval
-from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, wrench_in
+from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, vector_at, wrench_in
 from lotusim_xdyn.parameters import Array, key
 
 _PERIOD_SLACK = 0.01  # s
@@ -46,6 +47,9 @@ class LinearFroudeKrylov(WaveTableModel):
     def table(self, database: Database) -> WaveTable:
         return database.need(self.content)
 
+    def swell(self, setup: Setup) -> Array:
+        return np.zeros(3)
+
     def build(self, setup: Setup) -> Force:
         table = self.all_round(self.table(self.tables(setup.constants.rho)), setup)
         values = np.zeros((*table.values.shape[:2], _LANES), complex)
@@ -56,20 +60,27 @@ class LinearFroudeKrylov(WaveTableModel):
         overtaken = setup.notice("the body overtakes some waves; their loads are left out")
         return FirstOrder(
             loads, ZERO if self.raodb else self.point, self.encounter, self.outside == "hold",
-            overtaken, airy((), 0.0, 0.0), np.zeros(0), np.zeros(_LANES),
+            overtaken, added_mass(setup), self.swell(setup), airy((), 0.0, 0.0), np.zeros(0),
+            np.zeros(_LANES),
         ).in_sea(setup.sea)  # fmt: skip
 
 
 @FORCES.member("diffraction")
 class Diffraction(LinearFroudeKrylov):
     """The same sum, H being the load of the waves that the hull scatters. A file that has only
-    the total of the two, as WAMIT's `.3`, gives that total."""
+    the total of the two, as WAMIT's `.3`, gives that total.
+
+    With `database`, the added mass and the radiation also take the waves that are much longer than
+    the body for a current, so that a small boat rides a high swell."""
 
     role = "diffraction"
     content = "diffraction"
 
     def table(self, database: Database) -> WaveTable:
         return database.diffraction or database.excitation or database.need(self.content)
+
+    def swell(self, setup: Setup) -> Array:
+        return super().swell(setup) if self.as_xdyn else follow_swell(setup)
 
     def review(self, others: list[ForceModel], setup: Setup) -> None:
         database = self.tables(setup.constants.rho)
@@ -98,6 +109,8 @@ class FirstOrder(NamedTuple):
     encounter: bool
     holds: bool
     overtaken: Notice
+    added: AddedMass
+    swell: Array  # its velocity, in body axes
     waves: Airy
     direction_to: Array  # of each of its components
     total: Array
@@ -109,7 +122,9 @@ class FirstOrder(NamedTuple):
             train = self.waves.train(index, body.t)
             if train.gain != 0:
                 self.add(train, self.direction_to[int(self.waves.trains[index, 0]) :], body)
-        return wrench_in(self.total).applied_at(self.point)
+        wrench, swell = wrench_in(self.total).applied_at(self.point), vector_at(self.swell, 0)
+        # The table holds the swell's acceleration, but not the turning of its velocity.
+        return wrench if swell == ZERO else wrench + self.added.in_waves(body, swell, ZERO)
 
     def add(self, train: Train, direction_to: Array, body: Body) -> None:
         at, heading = body.in_ned(self.point), body.euler().z

@@ -10,11 +10,11 @@ import numpy as np
 
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.forces.body import Body
-from lotusim_xdyn.forces.coriolis import coriolis
 from lotusim_xdyn.forces.damping import signed_square
 from lotusim_xdyn.forces.immersion import Immersion, immersion, reach_of_waves
 from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
 from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.forces.swell import AddedMass, added_mass
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, force_at, product6, vector_at
 from lotusim_xdyn.parameters import Array, Matrix6, key
@@ -67,7 +67,7 @@ class MorisonModel(ForceModel):
         setup.add(Waves(point, self.least_depth, reach_of_waves(setup.sea), velocity, rate))
         return Morison(
             self.linear, self.quadratic, self.lift, setup.constants.rho * self.volume,
-            setup.inertia.added * self.wave_inertia, setup.inertia.centre, setup.added_coriolis,
+            added_mass(setup, self.wave_inertia),
             immersion(point, self.height or 0.0, setup.sea), velocity, rate,
         )  # fmt: skip
 
@@ -102,9 +102,7 @@ class Morison(NamedTuple):
     quadratic: Array
     lift: Array
     displaced: float  # kg
-    added: Array
-    centre: Vec3  # of gravity, where the added mass is given
-    added_coriolis: bool
+    added: AddedMass
     immersion: Immersion
     orbital_velocity: Array
     orbital_acceleration: Array
@@ -124,15 +122,9 @@ class Morison(NamedTuple):
         return total * self.immersion.share(body) if self.immersion.height else total
 
     def inertial(self, body: Body, orbital: Vec3) -> Wrench:
-        """The engine has the added mass move through the current; this adds the waves."""
-        spin, acceleration = body.angular_velocity, vector_at(self.orbital_acceleration, 0)
-        added = product6(self.added, acceleration + orbital.cross(spin), ZERO)
-        if self.added_coriolis:
-            flow = body.velocity_at(self.centre) - body.current
-            added = added + coriolis(self.added, flow - orbital, spin)
-            added = added + -coriolis(self.added, flow, spin)
+        acceleration = vector_at(self.orbital_acceleration, 0)
         pressure = force_at(self.immersion.centre, acceleration * self.displaced)
-        return added.applied_at(self.centre) + pressure
+        return self.added.in_waves(body, orbital, acceleration) + pressure
 
     def in_sea(self, sea: Sea) -> "Morison":
         return self._replace(immersion=self.immersion.in_sea(sea))

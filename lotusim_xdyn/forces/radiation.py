@@ -11,13 +11,14 @@ from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.database_keys import DatabaseKeys
 from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
 from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.forces.swell import swell_velocity
 from lotusim_xdyn.hull import retardation
 from lotusim_xdyn.hull.database import Radiation
 from lotusim_xdyn.hull.retardation import Kernel
 from lotusim_xdyn.numerics.compiled import compiled, vectorised
 from lotusim_xdyn.numerics.history import History
 from lotusim_xdyn.numerics.state import attitude_in, motion_in
-from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, product6, wrench_in
+from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, product6, vector_at, wrench_in
 from lotusim_xdyn.parameters import Array, key
 
 Quadrature = Literal[
@@ -84,7 +85,7 @@ class RadiationDamping(ForceModel, DatabaseKeys):
         return Convolution(
             history, np.r_[0, lags], self.weights(damping, lags, self.shortest == 0), speed_weights,
             at_infinity, self.point, ZERO if self.as_xdyn else self.point, self.removes_mean,
-            np.zeros((6, len(lags) + 1)), np.zeros(6), np.zeros(6),
+            swell_velocity(setup), np.zeros((6, len(lags) + 1)), np.zeros(6), np.zeros(6),
         )  # fmt: skip
 
     def lags(self, radiation: Radiation, longest: float, dt: float) -> Array:
@@ -145,6 +146,7 @@ class Convolution(NamedTuple):
     point: Vec3  # where the load acts
     moving_point: Vec3  # whose velocity makes it
     removes_mean: bool
+    swell: Array  # its velocity, in body axes
     past: Array  # (6, lags): the velocities that long ago
     mean: Array
     total: Array
@@ -169,7 +171,9 @@ class Convolution(NamedTuple):
     def recall(self, body: Body) -> None:
         """Fill `past`, in one walk back through the history."""
         times, states = self.history.samples()
-        current, older = body.rotation @ body.current, len(times) - 1
+        # The swell turns in body axes like a current. The rest of it is the diffraction's.
+        swell = vector_at(self.swell, 0)
+        current, older = body.rotation @ (body.current + swell), len(times) - 1
         for n in range(len(self.lags)):
             when = body.t - self.lags[n]
             if older > 0:  # lags may be many steps apart
@@ -189,7 +193,7 @@ class Convolution(NamedTuple):
                 v1, w1 = _through_water(body.states if is_latest else states[older + 1], current)
                 linear, angular = v0 + (v1 - v0) * share, w0 + (w1 - w0) * share
             past = self.past
-            past[0, n], past[1, n], past[2, n] = linear + angular.cross(self.moving_point)
+            past[0, n], past[1, n], past[2, n] = linear + swell + angular.cross(self.moving_point)
             past[3, n], past[4, n], past[5, n] = angular
 
     def average(self, known: float) -> None:
