@@ -90,6 +90,10 @@ def state_in(odometry: Any) -> State:
     return state if is_ned(odometry.header.frame_id) else swap_state(state)
 
 
+def seconds_in(header: Any) -> float:
+    return float(header.stamp.sec + header.stamp.nanosec / 1e9)
+
+
 def is_ned(frame: str) -> bool:
     return frame.lower().replace("/", "_").rpartition("_")[2] == "ned"
 

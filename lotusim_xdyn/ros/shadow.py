@@ -17,7 +17,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float64, Header
 
 from lotusim_xdyn.errors import InputError
-from lotusim_xdyn.formats.bag_columns import is_ned, state_in
+from lotusim_xdyn.formats.bag_columns import is_ned, seconds_in, state_in
 from lotusim_xdyn.formats.scenario import load_scenario
 from lotusim_xdyn.msg import ActuatorCommand
 from lotusim_xdyn.numerics.enu import swap_attitude, swap_body, swap_world
@@ -73,7 +73,7 @@ class Follower:
         self._take([name], [message.data], 0.0)
 
     def _take_several(self, message: Any) -> None:
-        self._take(message.names, message.values, _seconds(message.header.stamp))
+        self._take(message.names, message.values, seconds_in(message.header))
 
     def _take(self, names: list[str], values: list[float], stamp: float) -> None:
         try:
@@ -94,7 +94,7 @@ class Follower:
         return next((t for t in dates if t and abs(t - guess) < LONGEST_GAP), guess)
 
     def _follow(self, odometry: Any) -> None:
-        shadow, t, last = self._shadow, _seconds(odometry.header.stamp), self._shadow.time
+        shadow, t, last = self._shadow, seconds_in(odometry.header), self._shadow.time
         if last is None:
             shadow.order(t - LONGEST_GAP, self._early)
         try:
@@ -123,7 +123,7 @@ class Follower:
 
     def _publish_path(self, header: Any) -> None:
         times, motion = self._shadow.predict(self.parameters["shadow.horizon"])
-        path, start = Path(header=header), _seconds(header.stamp)
+        path, start = Path(header=header), seconds_in(header)
         for i in np.unique(np.linspace(0, len(times) - 1, _POSES).round().astype(int)):
             place, attitude = Vec3(*motion[i, :3]), from_euler(Vec3(*motion[i, 3:6]))
             if not is_ned(header.frame_id):
@@ -174,7 +174,3 @@ def _load(parameters: Parameters) -> tuple[str, Shadow]:
     with blaming("shadow.body"):
         vessel = vessel_in(scenario, body)
     return ros_name(vessel.name), Shadow(scenario, vessel, dt, smoothing, planar)
-
-
-def _seconds(stamp: Any) -> float:
-    return float(stamp.sec + stamp.nanosec / NANOSECONDS)

@@ -50,7 +50,8 @@ def errors(found: Calibration) -> dict[str, tuple[float, float, float]]:
         own, ahead = seen[..., i], seen[..., i] & (np.arange(BINS) >= LEAD)
         mean = (measured[..., i] * own).sum(axis=1) / np.maximum(own.sum(axis=1), 1)
         models = [*(model[found.held_out][..., i] for model in found.predictions), mean[:, None]]
-        before, after, swing = (_rms((model - measured[..., i])[ahead]) for model in models)
+        errors = [(model - measured[..., i])[ahead] for model in models]
+        before, after, swing = np.sqrt(np.mean(np.square(errors), axis=1))
         table[CHANNELS[i]] = before, after, swing
     return table
 
@@ -159,7 +160,3 @@ def _table(rows: list[list[str]]) -> Iterator[str]:
 def _shown(channel: int) -> tuple[str, float]:
     unit = UNITS[channel]
     return (unit.replace("rad", "deg"), math.degrees(1)) if "rad" in unit else (unit, 1.0)
-
-
-def _rms(values: Array) -> float:
-    return float(np.sqrt(np.mean(values**2)))

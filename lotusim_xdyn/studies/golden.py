@@ -58,7 +58,9 @@ class Comparison:
         """Each error, and the size of what it is an error in."""
         if not self.by_statistics:
             return abs(self.ours - self.reference), abs(self.reference)
-        ours, theirs = (np.array([v.mean(), _rms(v)]) for v in (self.ours, self.reference))
+        ours, theirs = (
+            np.array([v.mean(), math.hypot(v.mean(), v.std())]) for v in (self.ours, self.reference)
+        )
         return abs(ours - theirs), abs(theirs)
 
     def allowed(self, size: Array, tolerance: Tolerance) -> Array:
@@ -222,7 +224,3 @@ def draw(figure: "Figure", comparisons: Sequence[Comparison], tolerance: Toleran
 
 def _load_name(variable: Variable) -> str:
     return variable.key + f" in {variable.frame}" * (variable.frame != variable.body)
-
-
-def _rms(values: Array) -> float:
-    return math.sqrt(np.mean(values**2))

@@ -7,6 +7,7 @@ import numpy as np
 
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.formats import figures
+from lotusim_xdyn.formats.bag_columns import seconds_in
 from lotusim_xdyn.formats.bag_reader import Bag
 from lotusim_xdyn.formats.figures import COLOURS
 from lotusim_xdyn.numerics.rotations import Quaternion
@@ -38,15 +39,11 @@ def plot_mission(path: Path, mission: Mission, title: str, picture: Path) -> Non
         figures.save(figure, picture)
 
 
-def _seconds(message: Any) -> float:
-    return float(message.header.stamp.sec + message.header.stamp.nanosec * 1e-9)
-
-
 def _row(odometry: Any) -> tuple[float, ...]:
     """Time, position, Euler angles and surge speed."""
     p, q = odometry.pose.pose.position, odometry.pose.pose.orientation
     angles = Quaternion(q.w, q.x, q.y, q.z).rotation().euler()
-    return (_seconds(odometry), p.x, p.y, p.z, *angles, odometry.twist.twist.linear.x)
+    return (seconds_in(odometry.header), p.x, p.y, p.z, *angles, odometry.twist.twist.linear.x)
 
 
 def _draw_map(axes: Any, motion: Array, mission: Mission, sea: Sea) -> None:
@@ -97,7 +94,8 @@ def _draw_motions(panels: dict[str, Any], motion: Array, sea: Sea) -> None:
 
 def _draw_commands(axes: Any, reports: list[Any], mission: Mission) -> None:
     """Those that the pilot varies, as the actuators carried them out."""
-    t, actual = [*map(_seconds, reports)], np.array([report.actual for report in reports])
+    t = [seconds_in(report.header) for report in reports]
+    actual = np.array([report.actual for report in reports])
     for name, gains in mission.gains.items():
         if gains.keys() - {"constant"}:
             values = actual[:, reports[0].names.index(name)]
