@@ -214,9 +214,10 @@ The largest errors in the motions, from λ/L = 0.75:
 
 {table(motions)}
 
-The motions have no limit, and **the peak in pitch is missed**. The likely cause is that the database is for a hull at rest, whose
-added mass and damping do not change with speed. In the shortest waves, where the hull hardly
-moves, the errors reach {" and ".join(map(error, shortest))}.
+The motions have no limit, and **the peak in pitch is missed**. The database is for a hull at rest. Near resonance, its damping in
+pitch is 30 to 37 % over what Journée measured at this speed, and the estimated viscous damping adds another 20 %; without that estimate
+the peak would still be 27 % low. Heave under way also makes no pitch moment here. Strip theory's terms for that bring the peak no nearer,
+so they are left out. In the shortest waves, where the hull hardly moves, the errors reach {" and ".join(map(error, shortest))}.
 
 ## DTMB 5415 stability
 
