@@ -65,7 +65,7 @@ class Fault(Event, kind="fault"):
 
 @dataclass(frozen=True)
 class Spawn(Event, kind="spawn"):
-    """Add a vessel, as from `formats.scenario.load_vessel`; by default, where its file says."""
+    """Add a vessel, as from `formats.scenario.load_vessel`; see `Simulation.add`."""
 
     body: str
     vessel: Vessel

@@ -1,11 +1,11 @@
 """Recording a run in a bag from which it can be replayed, whatever topics the bag has besides."""
 
-import operator
 import os
 import zlib
 from typing import Any
 
 from lotusim_xdyn import journal
+from lotusim_xdyn.engine.arguments import whole
 from lotusim_xdyn.errors import require
 from lotusim_xdyn.formats import snapshot
 from lotusim_xdyn.formats.bag_journal import FORMAT, JournalWriter
@@ -57,8 +57,7 @@ class Recording:
 
     def step(self, count: int = 1) -> None:
         """Advance the simulation by whole steps."""
-        goal = self.simulation.steps + count
-        require(operator.index(count) >= 0, f"cannot take {count} steps")
+        goal = self.simulation.steps + whole("a count of steps", count)
         while self.simulation.steps < goal:
             self.stepped()
             self.simulation.step(min(self._next_check, goal) - self.simulation.steps)

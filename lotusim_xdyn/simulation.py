@@ -1,7 +1,7 @@
 """The public `Simulation`: load, step, run, change the weather."""
 
 import math
-import operator
+import os
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from lotusim_xdyn.engine.arguments import number, whole, wrong
+from lotusim_xdyn.engine.body import SimulatedBody
 from lotusim_xdyn.engine.engine import Engine
 from lotusim_xdyn.engine.recorder import Recorder
 from lotusim_xdyn.engine.riding import riding
-from lotusim_xdyn.engine.scenario import Scenario
+from lotusim_xdyn.engine.scenario import Scenario, Vessel
 from lotusim_xdyn.engine.snapshot import Snapshot
 from lotusim_xdyn.engine.variables import tidy
 from lotusim_xdyn.engine.weather import file_weather, with_current, with_wind
@@ -22,6 +24,7 @@ from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.errors import hint, require
 from lotusim_xdyn.formats import scenario as scenarios
 from lotusim_xdyn.formats import snapshot as snapshots
+from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.parameters import Array
 
 SEA_BLEND = 20.0  # s
@@ -64,17 +67,15 @@ class Simulation(Engine):
         A `sea_state`, 0 to 9, replaces the file's sea; `seed` and `waves_to_deg` go with it.
         Bodies that float then start riding its surface.
         """
-        scenario = (
-            source if isinstance(source, Scenario) else scenarios.load_scenario(source, assets)
-        )
-        require(operator.index(seed) >= 0, f"a seed is 0 or more, not {seed}")
+        scenario = source if isinstance(source, Scenario) else _read(source, assets)
+        seed, start_time = whole("seed", seed), number("start_time", start_time)
         sea = None
         if sea_state is not None and sea_state != -1:
             sea = preset_sea(scenario, sea_state, waves_to_deg, seed, sea_state_table)
         simulation = cls(scenario, file_weather(scenario, sea), dt, solver, seed, start_time)
         if sea and sea.summed:
             for body in simulation.bodies.values():
-                body.place(riding(body.vessel, body.assembly.start, sea, start_time))
+                body.place(simulation.start_of(body))
             simulation._start = simulation.snapshot()
         return simulation
 
@@ -104,9 +105,30 @@ class Simulation(Engine):
 
         With a `seed` the sensors' noise is that seed's; the sea is still the start's.
         """
+        seed = None if seed is None else whole("seed", seed)
         self.restore(self._start)
         if seed is not None:
             self.reseed(seed)
+
+    def add(
+        self,
+        vessel: Vessel | scenarios.PathLike,
+        name: str | None = None,
+        state: State | None = None,
+    ) -> SimulatedBody:
+        """Add a vessel, a bundled name or a file; by default, named and placed as in that file.
+
+        `state` is as in calm water: a body that floats starts riding the waves that are there.
+        """
+        if isinstance(vessel, str | os.PathLike):
+            vessel = scenarios.load_vessel(vessel)
+        body = super().add(vessel, name, state)
+        body.place(self.start_of(body))
+        return body
+
+    def start_of(self, body: SimulatedBody) -> State:
+        """Where a body was first put, on the waves as they are now."""
+        return riding(body.vessel, body.assembly.start, self.sea, self.time)
 
     @property
     def sea(self) -> Sea:
@@ -114,8 +136,7 @@ class Simulation(Engine):
 
     def step(self, count: int = 1) -> None:
         """Advance by whole steps."""
-        require(operator.index(count) >= 0, f"cannot take {count} steps")
-        goal = self.steps + count
+        goal = self.steps + whole("a count of steps", count)
         if count == 1:
             self.advance(1)
         chunks = _Chunks()
@@ -127,7 +148,7 @@ class Simulation(Engine):
 
         By default: time, states, commands, sensors and extra outputs. See `self.variables`.
         """
-        self.check_date(self.time + duration)
+        self.check_date(self.time + number("duration", duration))
         if variables is None:
             kinds = ("time", "state", "command", "extra")
             variables = [name for name, v in self.variables.items() if v.kind in kinds]
@@ -153,7 +174,7 @@ class Simulation(Engine):
 
     def set_sea(self, sea: Sea, blend: float = SEA_BLEND) -> None:
         """Change the sea, smoothly over `blend` seconds."""
-        require(0 <= blend < math.inf, f"a blend cannot last {blend} s")
+        require(number("blend", blend) >= 0, f"a blend cannot last {blend} s")
         blended = self.sea.blended_into(sea, self.time, blend)
         self.environment = replace(self.environment, sea=blended)
 
@@ -168,17 +189,27 @@ class Simulation(Engine):
 
     def set_wind(self, speed: float, from_deg: float) -> None:
         """Change the wind. It keeps the file's profile with height, if there is one."""
+        speed, from_deg = number("speed", speed), number("from_deg", from_deg)
         self.environment = with_wind(self.environment, self.scenario, speed, from_deg)
 
     def set_current(self, speed: float, to_deg: float) -> None:
         """Change to a uniform current."""
+        speed, to_deg = number("speed", speed), number("to_deg", to_deg)
         self.environment = with_current(self.environment, speed, to_deg)
 
 
 def preset_sea(scenario: Scenario, code: int, waves_to_deg: float, seed: int, table: str) -> Sea:
-    require(math.isfinite(waves_to_deg), f"waves cannot go to {waves_to_deg}°")
-    direction = math.radians(waves_to_deg)
+    number("a sea state", code)
+    direction = math.radians(number("waves_to_deg", waves_to_deg))
     return scenarios.sea_state_table(str(table)).sea(code, direction, seed, scenario.constants)
+
+
+def _read(source: scenarios.Source, assets: scenarios.PathLike | None) -> Scenario:
+    is_list = isinstance(source, Iterable) and not isinstance(source, str)
+    names: list[Any] = [*source] if is_list else [source]  # type: ignore[misc]
+    if not all(isinstance(name, str | os.PathLike) for name in names):
+        raise wrong("source", "a bundled name, a path or a list of paths", source)
+    return scenarios.load_scenario(names, assets)
 
 
 class _Chunks:

@@ -1,16 +1,14 @@
 """A body of a running simulation, as users and fronts see it."""
 
-import math
 from collections.abc import Callable
 
-import numpy as np
-
+from lotusim_xdyn.engine.arguments import number, state_of
 from lotusim_xdyn.engine.assembly import FICTITIOUS, Assembly
 from lotusim_xdyn.engine.overlay import remove_overlay
 from lotusim_xdyn.engine.world import STALE, TIME
-from lotusim_xdyn.errors import InputError, hint, require
+from lotusim_xdyn.errors import InputError, hint
 from lotusim_xdyn.forces.commands import Command, slug
-from lotusim_xdyn.numerics.state import ATTITUDE, STATES, State
+from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.numerics.vectors import Vec3, Wrench
 from lotusim_xdyn.parameters import Array
 
@@ -41,13 +39,7 @@ class SimulatedBody:
 
     def place(self, state: State, past: Array | None = None) -> None:
         """Move the body. `past` has rows of t and the thirteen states, oldest first."""
-        values = np.array(state, float)
-        require(values.shape == (STATES,), f"a state is {STATES} numbers")
-        require(np.isfinite(values).all(), f"the state of '{self.name}' must be finite")
-        norm = math.hypot(*values[ATTITUDE:])
-        require(norm > 1e-6, "the quaternion must not be zero")
-        if abs(norm - 1) > 1e-12:  # a state that we gave out comes back bit for bit
-            values[ATTITUDE:] /= norm
+        values = state_of(self.name, state)
         for history in self.assembly.parts.histories:
             history.clear()
             for row in () if past is None else past:
@@ -81,21 +73,22 @@ class SimulatedBody:
         """
         commands = [self.find_command(actuator, name) for name in values]
         orders = zip(commands, values.values(), strict=True)
-        self.order({c.signal: _number(value, c) * c.scale for c, value in orders})
+        self.order({c.signal: number(c.signal, value) * c.scale for c, value in orders})
 
     def order(self, signals: dict[str, float]) -> None:
         """The same, with xdyn's names and SI throughout: `order({"port(rpm)": 94.2})`."""
         for signal, value in signals.items():
             if signal not in self.commands:
-                valid = hint(signal, self.commands)
+                valid = hint(str(signal), self.commands)
                 raise InputError(f"'{self.name}' has no command '{signal}'; {valid}")
-            _number(value, self.commands[signal])
+            number(signal, value)
         for signal, value in signals.items():
             if self.commands[signal].take(value):
                 self._clock[STALE] = 1
 
     def find_command(self, actuator: str, name: str) -> Command:
         """By the actuator's name in the file or on topics, and the command's."""
+        actuator = str(actuator)
         own = self.actuators.get(actuator) or next(
             (own for known, own in self.actuators.items() if slug(known) == slug(actuator)), None
         )
@@ -119,7 +112,7 @@ class SimulatedBody:
 
         `part` is its name in the file or on topics.
         """
-        names = [*self.sensors, *self.assembly.forces]
+        part, names = str(part), [*self.sensors, *self.assembly.forces]
         name = part if part in names else next((n for n in names if slug(n) == slug(part)), None)
         if name is None:
             raise InputError(f"'{self.name}' has no sensor or model '{part}'; {hint(part, names)}")
@@ -131,12 +124,3 @@ class SimulatedBody:
 
 def _wrench(values: list[float]) -> Wrench:
     return Wrench(Vec3._make(values[:3]), Vec3._make(values[3:]))
-
-
-def _number(value: float, command: Command) -> float:
-    try:
-        if math.isfinite(value):
-            return value
-    except (TypeError, OverflowError):
-        pass
-    raise InputError(f"'{command.signal}' must be a finite number, not {value!r}")

@@ -2,7 +2,6 @@
 
 import gc
 import math
-import operator
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lotusim_xdyn.engine.arguments import number, state_of, whole, wrong
 from lotusim_xdyn.engine.assembly import Assembly, Conditions
 from lotusim_xdyn.engine.body import SimulatedBody
 from lotusim_xdyn.engine.controllers import ControllerSetup
@@ -64,7 +64,7 @@ class Engine:
         notices: Notices | None = None,
     ) -> None:
         """Engines that are given the same `notices` warn once between them."""
-        require(0 < dt < math.inf, f"the time step must be positive, not {dt}")
+        require(number("dt", dt) > 0, f"the time step must be positive, not {dt}")
         self.scenario, self.dt, self.solver, self.seed = scenario, float(dt), solver, seed
         self.bodies: dict[str, SimulatedBody] = {}
         self.divergences = 0  # steps that were given up
@@ -104,15 +104,14 @@ class Engine:
 
     def set_origin(self, latitude: float, longitude: float, height: float = 0.0) -> None:
         """In degrees, and metres above the ellipsoid. Only GNSS readings change."""
-        origin = Origin(float(latitude), float(longitude), float(height))
+        origin = Origin(*map(number, Origin._fields, (latitude, longitude, height)))
         origin.check()
         self._shared.origin[:] = origin
         self._sense()
 
     def reseed(self, seed: int) -> None:
         """Start every sensor's noise afresh from another seed. The present sea stays."""
-        require(operator.index(seed) >= 0, f"a seed is 0 or more, not {seed}")
-        self._set_seed(seed)
+        self._set_seed(whole("seed", seed))
         for sensor in self._sensor_dates[0]:
             sensor.start_noise(seed)
         self._sense()
@@ -151,13 +150,12 @@ class Engine:
         self, vessel: Vessel, name: str | None = None, state: State | None = None
     ) -> SimulatedBody:
         """Add a body, under the vessel's name and in its initial state unless others are given."""
-        name, state = name or vessel.name, state or vessel.initial_state
-        require(name and name not in self.bodies, f"there is already a body named '{name}'")
-        body = self._assemble(vessel, name, state, self._environment)
-        body.place(state)
-        self.bodies[name] = body
-        self._forget_bindings()
-        return body
+        if not isinstance(vessel, Vessel):
+            raise wrong("vessel", "what load_vessel returns, or a body's vessel", vessel)
+        if not isinstance(name := name or vessel.name, str):
+            raise wrong("name", "text", name)
+        start = vessel.initial_state if state is None else State(*state_of(name, state).tolist())
+        return self._add(vessel, name, start)
 
     def remove(self, name: str) -> None:
         require(name in self.bodies, f"there is no body '{name}'; {hint(str(name), self.bodies)}")
@@ -201,7 +199,7 @@ class Engine:
         }
 
     def recorder(self, names: Iterable[str]) -> Recorder:
-        known, names = self.variables, list(names)
+        known, names = self.variables, [*map(str, names)]
         if not all(name in known for name in names):
             known = as_typed(known)
             names = [tidy(name) for name in names]
@@ -258,6 +256,14 @@ class Engine:
         self._environment, self._clock[:] = snapshot.environment, snapshot.clock
         self._clock[STALE] = 1
 
+    def _add(self, vessel: Vessel, name: str, start: State) -> SimulatedBody:
+        require(name and name not in self.bodies, f"there is already a body named '{name}'")
+        body = self._assemble(vessel, name, start, self._environment)
+        body.place(start)
+        self.bodies[name] = body
+        self._forget_bindings()
+        return body
+
     def _add_all(self, vessels: tuple[Vessel, ...]) -> None:
         """The second copy of a vessel shows what the others will take, before they take it."""
         copies = Counter(vessel.mass for vessel in vessels)  # copies share it
@@ -266,7 +272,7 @@ class Engine:
         total = 0
         for vessel in vessels:
             with located(vessel.where):
-                body = self.add(vessel)
+                body = self._add(vessel, vessel.name, vessel.initial_state)
                 built[vessel.mass] += 1
                 if (copy := built[vessel.mass]) <= 2:
                     arrays = body.assembly.arrays()

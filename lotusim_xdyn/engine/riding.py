@@ -18,6 +18,7 @@ from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.parameters import Array
 
 _INSTANT = 0.02  # s, for rates
+_RIDDEN = {"z", "phi", "theta", "w", "p", "q"}
 _UNDER = 0.01  # m; the flow is 0 above the surface
 # Over the hull's plan, as shares of its length and beam from their middle.
 _GRID = np.array([(along / 7, across / 3) for along in range(-3, 4) for across in (-1, 0, 1)])
@@ -26,18 +27,20 @@ _GRID = np.array([(along / 7, across / 3) for along in range(-3, 4) for across i
 def riding(vessel: Vessel, start: State, sea: Sea, t: float) -> State:
     """`start`, as seen from the plane that fits the surface under the hull, and moves with it.
 
-    A submerged body is only moved if a trough would uncover it. One whose buoyancy does not follow
-    the surface, as in linear theory, stays where it is.
+    A submerged body is only moved if a trough would uncover it, and one in the air if a crest would
+    wet it. One whose buoyancy does not follow the surface, as in linear theory, stays where it is;
+    so does one whose heave, roll or pitch is forced.
     """
-    bounds = _bounds(vessel)
-    if bounds is None or not sea.summed:
+    forced = {entry.state for entry in (*vessel.blocked.from_yaml, *vessel.blocked.from_csv)}
+    if not sea.summed or forced & _RIDDEN or (bounds := _bounds(vessel)) is None:
         return start
     (low, high), attitude = bounds, start.attitude
-    top = start.z - abs(np.array(attitude.rotation().z)) @ (high - low) / 2
-    top += np.array(attitude.rotation().z) @ (high + low) / 2
-    if top > sea.level:
-        trough = float(sea.elevation(start.x, start.y, t)) - sea.level
-        return start._replace(z=start.z + trough) if top < sea.level + trough else start
+    down = np.array(attitude.rotation().z)
+    depth, half = start.z - sea.level + down @ (high + low) / 2, abs(down) @ (high - low) / 2
+    if abs(depth) > half:
+        wave = float(sea.elevation(start.x, start.y, t)) - sea.level
+        is_reached = wave * np.sign(depth) > abs(depth) - half
+        return start._replace(z=start.z + wave) if is_reached else start
     plan = (low + high)[:2] / 2 + _GRID * np.maximum(high - low, _UNDER)[:2]
     heading = from_euler(Vec3(0.0, 0.0, start.psi))
     north, east = np.array(heading.rotation())[:2, :2] @ plan.T + [[start.x], [start.y]]

@@ -11,12 +11,13 @@ This is compiled because, in Python, it would cost more than the network does.
 import math
 from typing import NamedTuple
 
+from lotusim_xdyn.engine.arguments import normalise
 from lotusim_xdyn.engine.overlay import remove_overlay
 from lotusim_xdyn.engine.world import NEXT_CALL, ORIGIN, SAME_DATE, STALE, STEPS, TIME
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.links import Link, invoke
 from lotusim_xdyn.numerics.notices import Notice
-from lotusim_xdyn.numerics.state import ATTITUDE, STATES, attitude_in, copy_state
+from lotusim_xdyn.numerics.state import ATTITUDE, STATES, copy_state
 from lotusim_xdyn.numerics.taps import Taps
 from lotusim_xdyn.numerics.vectors import vector_at
 from lotusim_xdyn.parameters import Array
@@ -68,7 +69,7 @@ class Runs(NamedTuple):
 
     def choose(self) -> None:
         """Bring the simulation to the point asked for, under the request's commands."""
-        _normalise(self.asked[1:])
+        normalise(self.asked[1:])
         answered = self.status[ANSWERED] != 0
         self.status[ANSWERED] = 0.0
         if not (answered and self.is_asked(self.clock[TIME], self.state)):
@@ -149,11 +150,3 @@ class Runs(NamedTuple):
         slot = (slot + 1) % slots if slot == spared else slot
         self.status[OLDEST] = slot + 1
         return slot
-
-
-@compiled
-def _normalise(state: Array) -> None:
-    norm = math.sqrt(attitude_in(state).squared_norm())
-    if abs(norm - 1) > 1e-12:  # a state that we gave out comes back bit for bit
-        for i in range(ATTITUDE, STATES):
-            state[i] /= norm

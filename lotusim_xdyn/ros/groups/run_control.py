@@ -77,7 +77,7 @@ class RunControl(Group):
             if scope & _RESET.SCOPE_SPAWNED and body is not self._originals.get(name):
                 self.host.apply(Delete(name))
             elif scope & _RESET.SCOPE_STATE:
-                self.host.apply(SetState(name, body.assembly.start))
+                self.host.apply(SetState(name, self.sim.start_of(body)))
         self.host.follow_bodies()
         self.host.show_change()
 
