@@ -7,15 +7,25 @@ from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
-from lotusim_xdyn.ros.launching import ARGUMENTS, programs
+from lotusim_xdyn.ros.launching import ARGUMENTS, check_exit, programs
 
 
 def nodes(context: LaunchContext) -> list[Node]:
     given = {name: context.launch_configurations[name] for name in ARGUMENTS}
     simulator, *others = programs(given, Path(__file__).parent.parent / "config")
-    return [Node(**simulator, on_exit=Shutdown()), *(Node(**other) for other in others)]
+    return [Node(**simulator, on_exit=stop), *(Node(**other, on_exit=check) for other in others)]
+
+
+def check(event: ProcessExited, context: LaunchContext) -> None:
+    check_exit(Path(event.cmd[0]).name, event.returncode, context.is_shutdown)
+
+
+def stop(event: ProcessExited, context: LaunchContext) -> Shutdown:
+    check(event, context)
+    return Shutdown(reason="the simulator has ended")
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -7,7 +7,7 @@ import pytest
 from ros_support import NODE, Ros, running, seconds, state_in, wxyz, xyz
 from scipy.spatial.transform import Rotation
 
-from lotusim_xdyn.ros.launching import ARGUMENTS, programs
+from lotusim_xdyn.ros.launching import ARGUMENTS, check_exit, programs
 from support import ROOT, to_yaml, vessel
 
 # isort: split
@@ -27,7 +27,7 @@ from simulation_interfaces.msg import (
 from std_msgs.msg import Float64, String
 from tf2_msgs.msg import TFMessage
 
-from lotusim_xdyn import InputError
+from lotusim_xdyn import InputError, Simulation
 
 ATTITUDE = Rotation.from_euler("xyz", [0.1, -0.2, 0.7])
 POSE = Pose(
@@ -128,10 +128,9 @@ def test_an_entitys_state_is_set_and_read_in_the_world_frame(ros):
         assert answer.result.result == code
     ros.step(3)
     ros.succeed("reset_simulation", srv.ResetSimulation, scope=2)
-    assert (xyz(state_of(ros, "usv").pose.position), seconds(state_of(ros, "usv"))) == (
-        [0] * 3,
-        0.06,
-    )
+    found, sim = state_of(ros, "usv"), Simulation.load("usv", sea_state=2, start_time=0.06)
+    assert xyz(found.pose.position) == pytest.approx([0, 0, -sim.bodies["usv"].state.z])
+    assert seconds(found) == 0.06
 
 
 def test_ten_copies_share_no_topic_or_frame_and_each_moves_as_it_does_alone(ros):
@@ -261,3 +260,19 @@ def test_launch_arguments_become_parameters():
     for bad in ({"sea_state": "rough"}, {"rviz": "maybe"}, {"params_file": "none.yaml"}):
         with pytest.raises(InputError, match=next(iter(bad))):
             started(**bad)
+
+
+def test_a_launch_fails_with_a_program_of_ours_but_not_on_ctrl_c():
+    for program, status, is_stopping in (("sim_node", -9, False), ("autopilot", 1, True)):
+        with pytest.raises(InputError, match=program):
+            check_exit(program, status, is_stopping)
+    for harmless in (("sim_node", 0, False), ("sim_node", 130, True), ("rviz2", -6, False)):
+        check_exit(*harmless)
+
+
+def test_an_rclpy_without_the_events_executor_is_named():
+    start = "import sys; sys.modules['rclpy.experimental'] = None; import runpy; "
+    with Ros() as ros:
+        process = ros.spawn(NODE[0], "-c", f"{start}runpy.run_path({NODE[1]!r}, None, '__main__')")
+        assert process.finish() == 1
+        assert "7.1.4 or later" in process.output and "Traceback" not in process.output

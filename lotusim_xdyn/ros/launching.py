@@ -52,6 +52,15 @@ def programs(given: Mapping[str, str], config: Path) -> list[dict[str, Any]]:
     return started
 
 
+def check_exit(program: str, status: int, is_stopping: bool) -> None:
+    """Raise if a program of ours has failed: nothing else gives `ros2 launch` a status of 1.
+
+    Ctrl-C may kill one that is still starting, but only an error, such as a full disk, gives 1.
+    """
+    has_failed = status == 1 if is_stopping else status != 0
+    require(program == "rviz2" or not has_failed, f"{program} has failed, with status {status}")
+
+
 def _is_on(given: Mapping[str, str], name: str) -> bool:
     require(given[name].lower() in _SWITCH, f"{name}:={given[name]} is neither true nor false")
     return _SWITCH[given[name].lower()]

@@ -1,5 +1,6 @@
 """How each of our nodes starts and ends."""
 
+import importlib.util
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,11 @@ def ros_context() -> Iterator[None]:
     from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
     from rclpy.signals import SignalHandlerOptions
 
+    require(
+        importlib.util.find_spec("rclpy.experimental"),
+        "this rclpy has no events executor; it needs 7.1.4 or later, from ROS 2 Jazzy since April "
+        "2025: sudo apt update && sudo apt upgrade",
+    )
     try:
         # ROS's own handlers would end the context in the middle of a step.
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
