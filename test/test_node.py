@@ -13,6 +13,7 @@ from lotusim_xdyn import Simulation
 from support import ROOT, regular_wave, shared
 
 # isort: split
+from ament_index_python import get_package_share_path
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, PointStamped, WrenchStamped
 from nav_msgs.msg import Odometry
@@ -279,7 +280,8 @@ def test_a_failed_thruster_gives_nothing_until_it_is_restored(ros):
 def test_rviz_gets_the_hull_and_an_arrow_for_each_force(ros, twin):
     urdf = ElementTree.fromstring(ros.hear("usv/robot_description", String, latched=True)[0].data)
     assert urdf.find("link").get("name") == "usv/base_link"
-    address = (ROOT / "config/vessels/meshes/usv.stl").as_uri()
+    address = "package://lotusim_xdyn/config/vessels/meshes/usv.stl"
+    assert (get_package_share_path("lotusim_xdyn") / address.split("/", 3)[3]).is_file()
     assert urdf.find(".//mesh").get("filename") == address
     hull = ros.hear("markers/hulls", MarkerArray, latched=True)[-1].markers[1]
     assert (hull.mesh_resource, abs(hull.pose.orientation.x)) == (address, 1)  # its z is down

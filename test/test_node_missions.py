@@ -2,6 +2,7 @@
 
 import collections
 import math
+import shutil
 import sys
 
 import numpy as np
@@ -23,7 +24,8 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import FluidPressure, Imu, MagneticField, NavSatFix, NavSatStatus
 from simulation_interfaces import srv
 from simulation_interfaces.msg import EntityState
-from std_msgs.msg import Float64, Header
+from simulation_interfaces.srv import SpawnEntity
+from std_msgs.msg import Float64, Header, String
 from tf2_msgs.msg import TFMessage
 
 from lotusim_xdyn.msg import ActuatorCommand, ActuatorState
@@ -193,3 +195,24 @@ def test_the_bag_of_a_killed_node_is_repaired_and_replays(tmp_path):
         repair = ros.spawn(*TOOL, "replay", "--repair", tmp_path / "bag")
         assert repair.finish() == 0, repair.output
     assert len(topics_of(tmp_path / "bag")[0]["/usv/odom"]) == 101
+
+
+def test_a_bag_names_no_folder_of_its_author(tmp_path):
+    mine, packaged = tmp_path / "private", tmp_path / "private/install/share/our_boats"
+    for folder in (mine, packaged):
+        shutil.copytree(ROOT / "config/vessels", folder, dirs_exist_ok=True)
+    index = mine / "install/share/ament_index/resource_index/packages"
+    index.mkdir(parents=True)
+    (index / "our_boats").touch()
+    with Ros() as ros:
+        ros.env["AMENT_PREFIX_PATH"] += f":{mine}/install"
+        ros.start(vessel=mine / "usv.yml", record=mine / "bag", start_paused=True)
+        for uri in ((packaged / "boat.yml").as_uri(), "otter"):
+            ros.succeed("spawn_entity", SpawnEntity, uri=uri)
+        urdf = ros.hear("usv/robot_description", String, latched=True)[0].data
+        assert (mine / "meshes/usv.stl").as_uri() in urdf
+        assert ros.simulator.interrupt() == 0
+    content = b"".join(path.read_bytes() for path in (mine / "bag").iterdir())
+    assert b"private" not in content and bytes(ROOT) + b"/" not in content
+    assert b"package://our_boats/meshes/boat.stl" in content and b"<box size" in content
+    assert b"package://lotusim_xdyn/config/vessels/meshes/otter.stl" in content

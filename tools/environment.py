@@ -21,6 +21,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -158,6 +159,12 @@ class Environment:
         for folder in sorted((TOOLS / "interfaces").iterdir()):
             self.provide_stand_in(folder.name)
         self.provide_interfaces(PROJECT, ROOT)
+        # So that RViz finds the hulls by their package: addresses, with no colcon install.
+        config = self.generated[PROJECT] / "share" / PROJECT / "config"
+        if not config.exists():
+            config.unlink(missing_ok=True)  # the checkout has moved
+            with suppress(FileExistsError):
+                config.symlink_to(ROOT / "config")
 
     def create(self) -> None:
         python = partial(self.call, BASE_PYTHON)

@@ -82,13 +82,20 @@ class Craft:
     def frame(self, name: str) -> str:
         return self._prefix + name
 
-    def publish(self, name: str, message: Any, due: Due | None = None, live: Live = dict) -> Topic:
+    def publish(
+        self,
+        name: str,
+        message: Any,
+        due: Due | None = None,
+        live: Live = dict,
+        for_bag: Any = None,
+    ) -> Topic:
         """Add the topic `<b>/name`; see `Topic`."""
         require(name not in self._outlets, f"'{self.name}/{name}' is taken; rename a sensor")
         now = self._advertised or name in _ALWAYS_OPEN
         topic = self._topics.add(f"{self.name}/{name}", type(message), due, now=now)
         self._outlets[name] = topic
-        topic.carry(message, live)
+        topic.carry(message, live, for_bag)
         return topic
 
     def subscribe(self, name: str, kind: type, callback: Callable[[Any], None]) -> None:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -130,7 +131,10 @@ class Host:
         """Offer a service. `answer` fills the response that it is given after the request."""
 
         def callback(request: Any, response: Any) -> Any:
-            self.apply(Note(f"service {name}", repr(request)))
+            text = repr(request)
+            if uri := getattr(request, "uri", ""):  # a bag does not say where things are kept
+                text = text.replace(repr(uri), repr(PurePath(uri).name))
+            self.apply(Note(f"service {name}", text))
             answer(request, response)
             return response
 

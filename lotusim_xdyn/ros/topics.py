@@ -80,6 +80,7 @@ class Topic:
         self._make: Callable[[], Any] | None = None
         self._live: Live = dict
         self._template: Template | None = None
+        self._for_bag: Any = None
 
     def open(self) -> None:
         events = PublisherEventCallbacks(matched=self._matched, use_default_callbacks=False)
@@ -94,8 +95,12 @@ class Topic:
             retire(self.publisher, self._topics.node.destroy_publisher)
         self.publisher = None
 
-    def carry(self, message: Any, live: Live = dict) -> None:
-        """Send this message from now on, with its stamps and its `live` fields up to date."""
+    def carry(self, message: Any, live: Live = dict, for_bag: Any = None) -> None:
+        """Send this message from now on, with its stamps and its `live` fields up to date.
+
+        A latched one that only makes sense on this machine is recorded as `for_bag`.
+        """
+        self._for_bag = for_bag
         self.carry_later(lambda: message, live)
 
     def carry_later(self, make: Callable[[], Any], live: Live) -> None:
@@ -109,6 +114,9 @@ class Topic:
         if self._template is None:
             self._template = Template((self._make or self.kind)(), fields)
         return self._template.fill(stamp_ns, fields.values())
+
+    def recorded(self, stamp_ns: int) -> bytes:
+        return Template(self._for_bag).fill(stamp_ns) if self._for_bag else self.serialise(stamp_ns)
 
     def _matched(self, status: Any) -> None:
         # `total_count_change` leaves out those that came before the executor started.
@@ -160,7 +168,7 @@ class Topics:
         stamp = nanoseconds(self._sim.time)
         for topic in self.all:
             if record and not topic.due:
-                record(topic, stamp, topic.serialise(stamp))
+                record(topic, stamp, topic.recorded(stamp))
 
     def publish(self, again: bool = False) -> None:
         """Send what is due at this step, in the order of creation: the clock is first."""
@@ -181,14 +189,11 @@ class Topics:
 
     def send(self, topic: Topic, again: bool = False) -> None:
         """Send one topic now, whatever its rate."""
-        if not (topic.publisher or self._record):
-            return
         stamp = nanoseconds(self._sim.time)
-        data = topic.serialise(stamp)
         if topic.publisher:
-            topic.publisher.publish(data)
+            topic.publisher.publish(topic.serialise(stamp))
         if self._record and not again:
-            self._record(topic, stamp, data)
+            self._record(topic, stamp, topic.recorded(stamp))
 
     def review(self, topic: Topic, greet: bool) -> None:
         """While time stands still, a new listener would otherwise hear nothing."""

@@ -3,6 +3,7 @@
 import functools
 import json
 import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from lotusim_xdyn.ros.topics import Topic
 
 log = logging.getLogger(__name__)
 
-_PATHS = ("vessel", "record")
+_PATHS = ("vessel", "record", "gazebo.world")
 
 
 class Bag(Group):
@@ -67,6 +68,8 @@ class Bag(Group):
 def _note(values: Mapping[str, Any]) -> Note:
     """A bag is passed on, so it does not say where its author keeps things."""
     paths = {n: Path(v).name for n, v in values.items() if n in _PATHS and isinstance(v, str)}
+    if models := values.get("gazebo.models"):
+        paths["gazebo.models"] = re.sub("=[^=]*/", "=", models)
     return Note("parameters", {**values, **paths})
 
 

@@ -1,15 +1,22 @@
 """What RViz draws besides the sea: each body's description, the hulls and the force arrows."""
 
+import functools
+import os
+from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 from xml.etree import ElementTree
 
 import numpy as np
+from ament_index_python import get_packages_with_prefixes
 from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from lotusim_xdyn.engine.assembly import Assembly
 from lotusim_xdyn.errors import InputError
+from lotusim_xdyn.formats.scenario import CONFIG
 from lotusim_xdyn.numerics.enu import FLU_FROM_FSD, swap_body
 from lotusim_xdyn.numerics.rotations import IDENTITY, Frame, compose, frame
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
@@ -27,6 +34,7 @@ class Look(NamedTuple):
     mesh: str  # its address; without one, the body is drawn as a box of the same inertia
     pose: Frame  # in the forward-left-up body frame
     box: Vec3
+    stand_in: "Look | None" = None  # for a bag, if the address would give away a user's folders
 
 
 class Pictures(Group):
@@ -38,13 +46,18 @@ class Pictures(Group):
 
     def add(self, craft: Craft) -> None:
         look = self._looks[craft] = look_of(craft.body.assembly)
-        urdf = _description(craft.name, self.host.true_frame(craft), look)
-        craft.publish("robot_description", String(data=urdf))
+        describe = functools.partial(_description, craft.name, self.host.true_frame(craft))
+        for_bag = look.stand_in and describe(look.stand_in)
+        craft.publish("robot_description", describe(look), for_bag=for_bag)
 
     def rearrange(self) -> None:
         self._looks = {craft: self._looks[craft] for craft in self.host.crafts.values()}
-        hulls = [self._hull(craft, look) for craft, look in self._looks.items()]
-        self._hulls.carry(MarkerArray(markers=[Marker(action=Marker.DELETEALL), *hulls]))
+        hulls = {craft: self._hull(craft, look) for craft, look in self._looks.items()}
+        boxes = {
+            c: self._hull(c, look.stand_in) for c, look in self._looks.items() if look.stand_in
+        }
+        for_bag = _afresh((hulls | boxes).values()) if boxes else None
+        self._hulls.carry(_afresh(hulls.values()), for_bag=for_bag)
         self._arrows.carry_later(self._arrows_message, self._tips)
 
     def _marker(self, craft: Craft, group: str, kind: int, colour: tuple[float, ...]) -> Marker:
@@ -61,14 +74,14 @@ class Pictures(Group):
         return marker
 
     def _arrows_message(self) -> MarkerArray:
-        arrows = [Marker(action=Marker.DELETEALL)]
+        arrows = []
         for craft, look in self._looks.items():
             for i, model in enumerate(craft.body.assembly.forces):
                 colour = _ARROW_COLOURS[i % len(_ARROW_COLOURS)]
                 arrows.append(self._marker(craft, model, Marker.ARROW, colour))
                 arrows[-1].scale = vector_message(np.array([0.01, 0.03, 0.0]) * max(look.box))
                 arrows[-1].points = [Point(), Point()]
-        return MarkerArray(markers=arrows)
+        return _afresh(arrows)
 
     def _tips(self) -> Fields:
         """An arrow as long as the body stands for its weight; a quarter of that, for half of it."""
@@ -88,20 +101,38 @@ class Pictures(Group):
         return {"markers.points": np.concatenate(ends)}
 
 
+def _afresh(markers: Iterable[Marker]) -> MarkerArray:
+    return MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers])
+
+
 def look_of(assembly: Assembly) -> Look:
     setup = assembly.setup
     moments = np.diag(setup.inertia.rigid_body)[3:] / setup.inertia.mass
     sides = np.sqrt(np.maximum(6 * (moments.sum() - 2 * moments), 0.01 * moments.max()))
-    box = Vec3(*sides.tolist())
+    box = Look(
+        "", compose(_FSD_IN_FLU, frame(setup.inertia.centre, IDENTITY)), Vec3(*sides.tolist())
+    )
     try:
-        mesh = setup.mesh.locate().as_uri() if setup.mesh else ""
+        mesh = _address(setup.mesh.locate()) if setup.mesh else ""
     except InputError:  # a mesh that no model uses need not exist
         mesh = ""
-    pose = setup.mesh_in_body if mesh else frame(setup.inertia.centre, IDENTITY)
-    return Look(mesh, compose(_FSD_IN_FLU, pose), box)
+    pose = compose(_FSD_IN_FLU, setup.mesh_in_body)
+    return Look(mesh, pose, box.box, box if mesh.startswith("file:") else None) if mesh else box
 
 
-def _description(name: str, link: str, look: Look) -> str:
+@functools.lru_cache
+def _address(mesh: Path) -> str:
+    """Only a `package:` address works on another machine, or through Foxglove's bridge."""
+    mesh = Path(os.path.abspath(mesh))
+    folders = {Path(at, "share", name): name for name, at in get_packages_with_prefixes().items()}
+    folders[CONFIG] = "lotusim_xdyn/config"
+    for folder in mesh.parents:
+        if folder in folders:
+            return f"package://{folders[folder]}/{quote(mesh.relative_to(folder).as_posix())}"
+    return mesh.as_uri()
+
+
+def _description(name: str, link: str, look: Look) -> String:
     def numbers(values: tuple[float, ...]) -> str:
         return " ".join(f"{value:.9g}" for value in values)
 
@@ -114,4 +145,4 @@ def _description(name: str, link: str, look: Look) -> str:
     else:
         child(child(visual, "geometry"), "box", size=numbers(look.box))
     child(child(visual, "material", name="hull"), "color", rgba=numbers(_HULL_COLOUR))
-    return ElementTree.tostring(robot, encoding="unicode")
+    return String(data=ElementTree.tostring(robot, encoding="unicode"))
