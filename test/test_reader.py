@@ -55,6 +55,8 @@ def test_quantities_come_out_in_si():
         ("ton", "kg", 907.18474), ("kN.m", "N*m", 1000), ("Nm", "N*m", 1), ("L", "m^3", 1e-3),
         ("nmi", "m", 1852), ("rpm", "rad/s", math.tau / 60), ("°/s", "rad/s", math.pi / 180),
         ("kg m2", "kg*m^2", 1), ("g/cm³", "kg/m^3", 1000), ("MN", "N", 1e6), ("ft", "m", 0.3048),
+        ("kilograms", "kg", 1), ("kPa", "N/m^2", 1000), ("daN", "N", 10), ("cable", "m", 185.2),
+        ("revolutions/min", "rad/s", math.tau / 60), ("arcmin", "rad", math.pi / 180 / 60),
     ],
 )  # fmt: skip
 def test_units_have_their_defined_sizes(unit, expected, factor):
@@ -96,6 +98,29 @@ def test_an_unknown_key_is_reported_with_its_line_and_the_nearest_one(caplog):
     assert re.search(r"a.yml:6: 'initial velocty' is ignored.*'initial velocity", caplog.text)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "unknown"),
+    [
+        ("unit: deg", "unit: deg, note: bow", "note"),
+        (
+            "[1, 2, 3, 4, 5, 6]",
+            str({f"row {i}": [i] * 6 for i in range(1, 7)} | {"by": "me"}),
+            "by",
+        ),
+        ("    dynamics", "    filtered states: {qr: {duration in seconds: 1}}\n    dynamics", "qr"),
+    ],
+)
+def test_an_unknown_key_in_a_quantity_or_a_matrix_is_only_reported(old, new, unknown, caplog):
+    assert parsed(FILE.replace(old, new)).bodies[0].initial_state.psi == pytest.approx(math.pi / 6)
+    assert caplog.text.count(f"'{unknown}' is ignored") == 1
+
+
+@pytest.mark.parametrize(("word", "value"), [("y", True), ("N", False), ("On", True)])
+def test_a_flag_takes_yamls_words(word, value):
+    text = FILE.replace("    dynamics:\n", f"    dynamics:\n      added mass coriolis: {word}\n")
+    assert parsed(text).bodies[0].mass.added_coriolis is value
+
+
 def test_of_a_section_in_two_files_the_first_counts(caplog):
     assert parsed(FILE, "\nenvironmental constants: {rho: 1}").constants.rho == 1025
     assert "b.yml:2: 'environmental constants' is ignored: it is already at a.yml:1" in caplog.text
@@ -108,6 +133,7 @@ def test_of_a_section_in_two_files_the_first_counts(caplog):
         "---\n# Title\n\n" + FILE.replace("\n", "  \n\n") + "...\n",
         FILE.replace("model: gravity", "Model: Gravity").replace("bodies", "Bodies"),
         FILE.replace("external forces", "forces").rstrip(),
+        FILE.replace("    dynamics", "\t\r\n \t# The mass\n\t\n    dynamics"),
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_run(saved, tmp_path, caplog):

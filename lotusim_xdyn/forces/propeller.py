@@ -30,7 +30,7 @@ class PropellerModel(ActuatorModel):
     rotative_efficiency: float = key(
         "relative rotative efficiency etaR", "1", "Multiplies the torque", default=1.0
     )
-    rotation: Literal["clockwise", "anti-clockwise", "anticlockwise", "counter-clockwise"] = key(
+    rotation: Literal["clockwise", "anti-clockwise", "counter-clockwise"] = key(
         "rotation", "", "Seen from astern"
     )
 

@@ -16,7 +16,7 @@ MAX_TEXT = 2**18  # characters
 _NUMBER = re.compile(
     r"\s*+([-+]?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?)\s*+((?![\d.,+-]).*|)", re.S
 )
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_TRUE, _FALSE = ("true", "yes", "y", "on"), ("false", "no", "n", "off")
 
 
 def describe(node: Node) -> str:
@@ -36,8 +36,8 @@ def text(node: Node) -> str:
 
 def flag(node: Node) -> bool:
     word = str(node.value).lower()
-    require(word in _FLAGS, f"expected true or false, found {describe(node)}")
-    return _FLAGS[word]
+    require(word in _TRUE + _FALSE, f"expected true or false, found {describe(node)}")
+    return word in _TRUE
 
 
 def items(node: Node) -> list[Node]:

@@ -3,8 +3,10 @@
 import dataclasses
 import functools
 import logging
+import re
 import types
 import typing
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -106,6 +108,8 @@ class Reader:
 
     def _value(self, kind: Any, node: Node, key: Key, name: str) -> Any:
         origin, arguments = get_origin(kind), get_args(kind)
+        if kind in (float, int, Array, Measured) and isinstance(node.value, dict):
+            node = self._bare_quantity(node, node.value)
         if kind in _PLAIN:
             return _PLAIN[kind](node, key)
         if kind is Measured:
@@ -126,17 +130,27 @@ class Reader:
             return self.files.named(text(node), arguments[0], node.file, f"{node.place}: {name}")
         return self.declaration(kind, node, name)
 
+    def _bare_quantity(self, node: Node, given: dict[str, Node]) -> Node:
+        """Without its unknown keys. One that starts with a digit comes from a decimal comma."""
+        valid = ("value", "values", "unit")
+        unknown = {n: v for n, v in given.items() if n.lower() not in valid and not n[:1].isdigit()}
+        if not unknown or len(given) - len(unknown) != 2:
+            return node
+        self._ignore(unknown, valid)
+        return dataclasses.replace(node, value={n: v for n, v in given.items() if n not in unknown})
+
     def _list(self, kind: Any, nodes: list[Node], key: Key, name: str) -> tuple[Any, ...]:
         fits = kind in _PLAIN or len(nodes) <= MAX_ENTRIES
         require(fits, f"has {len(nodes):,} entries; at most {MAX_ENTRIES:,}")
         return tuple(self.value(kind, node, key, name) for node in nodes)
 
     def _mapping(self, names: Any, kind: Any, node: Node, key: Key) -> dict[str, Any]:
-        values = {}
+        values, valid = {}, {name.lower(): name for name in get_args(names)}
         for name, child in entries(node).items():
-            with located(child.place):
-                known = name if names is str else _choice(name, get_args(names))
-            values[known] = self.value(kind, child, key, name)
+            if names is str or name.lower() in valid:
+                values[valid.get(name.lower(), name)] = self.value(kind, child, key, name)
+            else:
+                self._ignore({name: child}, get_args(names))
         return values
 
     def _point(self, node: Node, key: Key, name: str) -> Vec3:
@@ -176,16 +190,19 @@ class Reader:
     def _check_keys(self, fields: list[Field], read: dict[str, Any], left: dict[str, Node]) -> None:
         unused = [f.key.name for f in fields if f.attribute not in read]
         if not any(field.key.name == WHOLE_ENTRY for field in fields):
-            for name, node in left.items():
-                self._unknown_keys += 1
-                if self._unknown_keys == _MAX_WARNINGS + 1:
-                    log.warning("%s: more unknown keys are ignored from here on", node.place)
-                if self._unknown_keys > _MAX_WARNINGS:
-                    break
-                advice = hint(name, unused or [f.key.name for f in fields], most=8)
-                log.warning("%s: '%s' is ignored: no such key here; %s", node.place, name, advice)
+            self._ignore(left, unused or [f.key.name for f in fields])
         for field in fields:
             require(field.attribute in read or not field.required, f"'{field.key.name}' is missing")
+
+    def _ignore(self, unknown: dict[str, Node], valid: Sequence[str]) -> None:
+        for name, node in unknown.items():
+            self._unknown_keys += 1
+            if self._unknown_keys == _MAX_WARNINGS + 1:
+                log.warning("%s: more unknown keys are ignored from here on", node.place)
+            if self._unknown_keys > _MAX_WARNINGS:
+                break
+            advice = hint(name, valid, most=8)
+            log.warning("%s: '%s' is ignored: no such key here; %s", node.place, name, advice)
 
 
 _PLAIN: dict[Any, Any] = {
@@ -220,8 +237,9 @@ def take(given: dict[str, Node], key: Key) -> tuple[str, Node] | None:
 
 
 def _choice(word: str, choices: tuple[str, ...]) -> str:
+    """Whatever its case, spaces and hyphens."""
     for choice in choices:
-        if choice.lower() == word.lower():
+        if re.sub("[- ]", "", choice).lower() == re.sub("[- ]", "", word).lower():
             return choice
     raise InputError(f"'{word}' is not allowed here; {hint(word, choices)}")
 

@@ -8,11 +8,13 @@ from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.parameters import ANY_UNIT
 
 # Our own list, not Pint's: it loads at once, `kt` is a knot, and a misspelt unit matches nothing.
+# No name may be a prefix plus another name: Pint would redefine it on meeting its plural.
 _DEFINITIONS = """
 micro- = 1e-6 = µ- = μ- = u-
 milli- = 1e-3 = m-
 centi- = 1e-2 = c-
 deci- = 1e-1 = d-
+deca- = 1e1 = da-
 hecto- = 1e2 = h-
 kilo- = 1e3 = k-
 mega- = 1e6 = M-
@@ -20,25 +22,32 @@ giga- = 1e9 = G-
 nano- = 1e-9 = n-
 meter = [length] = m = metre
 second = [time] = s = sec
-kilogram = [mass] = kg
-gram = 1e-3 * kg = g
+kg = [mass]
+gram = 1e-3 * kg = g = gramme
 radian = [] = rad = none
 percent = 0.01 * rad
 degree = 0.017453292519943295 * rad = deg
-turn = 6.283185307179586 * rad = tr = rev
+turn = 6.283185307179586 * rad = tr = rev = revolution = circle
+arcmin = deg / 60
+arcsec = arcmin / 60
+pi = turn / 2
 minute = 60 * s = min
 hour = 3600 * s = h = hr
 day = 86400 * s
+week = 7 * day
 hertz = 1 / s = Hz
 rpm = turn / minute = _ = RPM
+micron = 1e-6 * m
 inch = 0.0254 * m = in = inches
 foot = 0.3048 * m = ft = feet
 yard = 0.9144 * m = yd
 mile = 1609.344 * m
 nautical_mile = 1852 * m = nmi = n_m = NM
+cable = nautical_mile / 10
 knot = nautical_mile / hour = kn = kt = kts
 mph = mile / hour
 litre = 1e-3 * m ** 3 = l = L = liter
+cc = 1e-6 * m ** 3
 tonne = 1000 * kg = t
 ton = 907.18474 * kg
 pound = 0.45359237 * kg = lb
@@ -46,10 +55,12 @@ newton = kg * m / s ** 2 = N = Newton
 kgf = 9.80665 * N
 lbf = 4.4482216 * N
 newton_meter = N * m = Nm
-pascal = N / m ** 2 = Pa
+pascal = N / m ** 2 = Pa = Pascal
 bar = 1e5 * Pa
-joule = N * m = J
-watt = J / s = W
+atm = 101325 * Pa
+poise = 0.1 * Pa * s
+joule = N * m = J = Joule
+watt = J / s = W = Watt
 tesla = [magnetic_field] = T
 """
 _MAX_LENGTH = 60

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 MAX_NESTING = 64
 MAX_VALUES = 2_000_000  # with every alias expanded
 NULL = ("", "~", "null", "Null", "NULL")
+_IDLE_TABS = re.compile(r"^ *+\t[ \t]*+(?=#|\r?$)", re.M)
 Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -45,8 +46,9 @@ class Node:
 
 
 def join(texts: Sequence[tuple[Path, str]]) -> str:
-    """No-break spaces come with text that was copied from a page, and look like any other."""
-    return "\n\n".join(text for _, text in texts).replace("\u00a0", " ")
+    """What looks like a space becomes one: a no-break space, or a tab on a line with no data."""
+    joined = "\n\n".join(text for _, text in texts).replace("\u00a0", " ")
+    return _IDLE_TABS.sub(lambda indent: " " * len(indent[0]), joined) if "\t" in joined else joined
 
 
 def parse(texts: Sequence[tuple[Path, str]]) -> Node:
