@@ -253,6 +253,17 @@ def test_a_constant_force_in_ned_keeps_its_direction(frame, arm):
     assert np.ravel([*log.values()]) == approx([0, 2, 2 * arm, 2])
 
 
+def test_a_named_model_answers_to_the_name_that_xdyn_gives_it_too():
+    sim = simulation(vessel({"model": "constant force", "name": "tow", "x": 1, "Y": 2}))
+    names = ["Mz(tow,b,b)", "Mz(constant force,b,b)", "Fy(constant force,b,constant force)"]
+    assert [np.ravel([*sim.run(0.0, [name]).values()])[0] for name in names] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("word", ["counterclockwise", "Anti clockwise", "anticlockwise"])
+def test_an_anticlockwise_propeller_rolls_the_hull_to_starboard(word):
+    assert wrench_of(DIAGRAM | {"rotation": word}, {"u": 1}, orders={"p(rpm)": 20})[3] > 0
+
+
 @given(st.floats(-3, 3), st.floats(-3, 3), st.floats(-3, 3))
 def test_a_foil_without_drag_does_no_work(u, v, angle):
     foil = FOIL | {"drag coefficient": [0, 0], "angle command": "angle"}

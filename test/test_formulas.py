@@ -38,6 +38,14 @@ def test_a_formula_means_what_it_says(text, expected, caplog):
     assert "brackets" not in caplog.text
 
 
+@pytest.mark.parametrize(("frame", "arm"), [("NED", 1 - POSE["x"]), ("NED(b)", 1)])
+def test_formulas_in_ned_keep_their_direction(frame, arm):
+    eastward = {"reference frame": {"frame": frame, "x": 1, "psi": "90 deg"}}
+    names = [*(f"{key}(m,b,NED)" for key in ("Fx", "Fy", "Mz")), "Fx(m,b,m)"]
+    log = simulation(vessel(model("u(t)", **eastward))).run(0.0, names)
+    assert np.ravel([*log.values()]) == approx([0, U, U * arm, U])
+
+
 @pytest.mark.parametrize(("text", "expected"), [("-2^2", 4), ("2^3^2", 64)])
 def test_xdyns_odd_powers_are_kept_with_a_warning(text, expected, caplog):
     assert value_of(text) == expected

@@ -59,11 +59,16 @@ def test_a_remote_force_acts_in_the_frame_that_it_declares(serve):
     np.testing.assert_allclose(log["Mz(far,b,far)"], 2)
 
 
-def test_a_remote_force_in_ned_stays_at_its_point_of_the_world(serve):
-    url = serve("Force", set_parameters=lambda r: {"frame": "NED"}, force=lambda r: {"Fy": 2.0})
+@pytest.mark.parametrize(
+    ("frame", "arm"), [("NED", [-POSE[k] for k in "xyz"]), ("NED(b)", [0, 0, 0])]
+)
+def test_a_remote_force_in_ned_keeps_its_direction(serve, frame, arm):
+    url = serve("Force", set_parameters=lambda r: {"frame": frame}, force=lambda r: {"Fy": 2.0})
     to_body = Rotation.from_euler("ZYX", [POSE[k] for k in ("psi", "theta", "phi")]).inv()
-    expected = to_body.apply([[0, 2, 0], np.cross([-POSE[k] for k in "xyz"], [0, 2, 0])])
-    np.testing.assert_allclose(simulation(vessel(force(url))).bodies["b"].wrenches["far"], expected)
+    expected = to_body.apply([[0, 2, 0], np.cross(arm, [0, 2, 0])])
+    sim = simulation(vessel(force(url)))
+    np.testing.assert_allclose(sim.bodies["b"].wrenches["far"], expected)
+    assert sim.run(0.0, ["Fy(far,b,far)"])["Fy(far,b,far)"] == [2]
 
 
 def test_a_remote_force_is_sent_its_history_commands_filters_and_waves(serve):

@@ -29,6 +29,7 @@ class Variable(NamedTuple):
     body: str = ""
     model: str = ""
     frame: str = ""
+    alias: str = ""  # xdyn's name for it, if that differs
 
 
 def tidy(name: str) -> str:
@@ -39,7 +40,8 @@ def tidy(name: str) -> str:
 def as_typed(variables: dict[str, Variable]) -> dict[str, Variable]:
     """By `tidy` name. An extra output's symbol alone, such as `Bx`, is the first of its kind."""
     bare = {v.key: v for v in reversed(variables.values()) if v.kind == "extra"}
-    return bare | {tidy(name): variable for name, variable in variables.items()}
+    aliases = {tidy(v.alias): v for v in reversed(variables.values()) if v.alias}
+    return bare | aliases | {tidy(name): variable for name, variable in variables.items()}
 
 
 def with_body(command: Variable) -> Variable:
@@ -65,8 +67,10 @@ def body_variables(assembly: Assembly) -> Iterator[Variable]:
         if key in parts.filtered:
             filtered = filtered._replace(cell=parts.filtered[key], observer=None)
         yield filtered
+    # xdyn ignores the `name` of most models, and reports them under their kind.
+    kinds = {model.name: model.kind for model in assembly.vessel.forces}
     for wrench in parts.wrenches:
-        yield from _wrench_variables(assembly, wrench)
+        yield from _wrench_variables(assembly, wrench, kinds.get(wrench.name, ""))
     for name, output in parts.outputs.items():
         yield Variable(name, "extra", output.signal, None, output.key, body, output.model)
     for signal, command in parts.commands.items():
@@ -79,7 +83,7 @@ def signal_variables(signals: Signals) -> Iterator[Variable]:
         yield Variable(name, "command", sampled.out, sampled, name)
 
 
-def _wrench_variables(assembly: Assembly, wrench: ReportedWrench) -> Iterator[Variable]:
+def _wrench_variables(assembly: Assembly, wrench: ReportedWrench, kind: str) -> Iterator[Variable]:
     """In body axes about the origin, in NED about G, and in the model's own frame."""
     observers: dict[str, Any] = {assembly.name: None}
     if wrench.name != BLOCKED:
@@ -96,7 +100,10 @@ def _wrench_variables(assembly: Assembly, wrench: ReportedWrench) -> Iterator[Va
         for i, key in enumerate(COMPONENTS):
             owner = (assembly.name, wrench.name, frame)
             name = f"{key}({wrench.name},{assembly.name},{frame})"
-            yield Variable(name, "wrench", values[i : i + 1], observer, key, *owner)
+            alias = (
+                kind and f"{key}({kind},{assembly.name},{kind if frame == wrench.name else frame})"
+            )
+            yield Variable(name, "wrench", values[i : i + 1], observer, key, *owner, alias)
 
 
 @compiled

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
+from lotusim_xdyn.forces.mount import Mount, mount
 from lotusim_xdyn.forces.poses import Point
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.numerics.compiled import compiled
@@ -33,25 +34,13 @@ class ConstantForce(ForceModel, Point):
 
     def build(self, setup: Setup) -> Force:
         wrench = Wrench(Vec3(self.fx, self.fy, self.fz), Vec3(self.mx, self.my, self.mz))
-        if self.frame == "NED" or self.frame in (f"NED({name})" for name in setup.parts.frames):
-            wrench.store(setup.own_moving_frame())
-            return InNed(self.placed().wrench_in_parent(wrench), self.frame == "NED")
-        return InBody(setup.own_frame(setup.in_body(self)).wrench_in_parent(wrench))
+        return Constant(wrench, mount(self, setup))
 
 
 @compiled
-class InBody(NamedTuple):
-    constant: Wrench
+class Constant(NamedTuple):
+    load: Wrench
+    mount: Mount
 
     def wrench(self, body: Body) -> Wrench:
-        return self.constant
-
-
-@compiled
-class InNed(NamedTuple):
-    constant: Wrench  # in NED axes
-    about_ned_origin: bool  # else about the body's
-
-    def wrench(self, body: Body) -> Wrench:
-        load = self.constant.about(body.position) if self.about_ned_origin else self.constant
-        return Wrench(body.rotation.inverse(load.force), body.rotation.inverse(load.moment))
+        return self.mount.on_body(self.load, body)

@@ -11,12 +11,13 @@ from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.commands import Signal
 from lotusim_xdyn.forces.expressions import STATES_AND_ANGLES, Translator
 from lotusim_xdyn.forces.model import FORCES, ActuatorModel, Force
+from lotusim_xdyn.forces.mount import Mount, mount
 from lotusim_xdyn.forces.poses import Pose
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.history import History, history_in, history_words
 from lotusim_xdyn.numerics.registers import Assembler, Program
-from lotusim_xdyn.numerics.rotations import Frame, Quaternion
+from lotusim_xdyn.numerics.rotations import Quaternion
 from lotusim_xdyn.numerics.state import ATTITUDE, EULER_NAMES, STATES, copy_state
 from lotusim_xdyn.numerics.taps import Taps, taps_on
 from lotusim_xdyn.numerics.vectors import Vec3, Wrench
@@ -45,7 +46,12 @@ class Manoeuvring(ActuatorModel):
     50,000 characters, brackets 100 deep, and 20,000 steps for a delay that is not constant.
     """
 
-    pose: Pose = key("reference frame", "", "The body's by default", default=Pose())
+    pose: Pose = key(
+        "reference frame",
+        "",
+        "The body's by default; it may be in `NED` or `NED(<body>)`",
+        default=Pose(),
+    )
     commands: tuple[str, ...] = key("commands", "", "The names of its inputs", default=())
     formulas: dict[str, str] = key(OTHER_KEYS, "", "`X` to `N`, and the variables")
 
@@ -65,7 +71,7 @@ class Manoeuvring(ActuatorModel):
             assembler.program(), taps_on(signals), tuple(results),
             needs_angles=not translator.states_used.isdisjoint(EULER_NAMES),
             past=Past(_history(translator.longest_delay, setup)),
-            frame=setup.own_frame(setup.in_body(self.pose)),
+            mount=mount(self.pose, setup),
         )  # fmt: skip
 
     def _plain_signals(self, setup: Setup) -> list[str]:
@@ -112,7 +118,7 @@ class Formulas(NamedTuple):
     results: tuple[int, ...]  # the registers of X to N
     needs_angles: bool
     past: Past
-    frame: Frame
+    mount: Mount
 
     def wrench(self, body: Body) -> Wrench:
         values = self.program.registers
@@ -124,4 +130,4 @@ class Formulas(NamedTuple):
         self.program.run(self.past, body)
         x, y, z, k, m, n = self.results
         force, moment = Vec3(values[x], values[y], values[z]), Vec3(values[k], values[m], values[n])
-        return self.frame.wrench_in_parent(Wrench(force, moment))
+        return self.mount.on_body(Wrench(force, moment), body)

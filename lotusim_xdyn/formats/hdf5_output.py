@@ -31,7 +31,7 @@ _SCRIPTS = {"matlab scripts": "MatLab/demoMatLab.m", "python scripts": "Python/d
 
 def address(variable: Variable, driven_by: dict[str, str]) -> str:
     """A variable's dataset, under `/outputs`."""
-    name, kind, _, _, key, body, model, frame = variable
+    name, kind, _, _, key, body, model, frame, _ = variable
     if kind == "state":
         quaternion = len(key) == 2
         return f"states/{body}/Quat/{key.title()}" if quaternion else f"states/{body}/{key.upper()}"

@@ -10,10 +10,11 @@ from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.filters import Coordinate
 from lotusim_xdyn.forces.model import FORCES, ActuatorModel, Force
+from lotusim_xdyn.forces.mount import Mount, mount
 from lotusim_xdyn.forces.poses import Pose
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.hull.database import Database
-from lotusim_xdyn.numerics.rotations import Frame, Quaternion
+from lotusim_xdyn.numerics.rotations import Quaternion
 from lotusim_xdyn.numerics.state import ATTITUDE, EULER_NAMES, STATE_NAMES
 from lotusim_xdyn.numerics.vectors import Vec3, Wrench
 from lotusim_xdyn.parameters import File, key
@@ -59,12 +60,11 @@ class RemoteForce:
             elif name.startswith(f"{setup.name}("):
                 setup.command(name.removeprefix(f"{setup.name}(").removesuffix(")"))
         self._filtered = {name: setup.filtered(name) for name in get_args(Coordinate)}
-        self._in_ned = declared.frame == "NED"
         duration = declared.max_history_length
         if not 0 <= duration < math.inf:
             client.fail(f"gave a 'max_history_length' of {duration:g}")
         try:
-            self._frame = self._declared_frame(declared)
+            self._mount = self._declared_mount(declared)
             self._history = setup.history(duration) if duration else None
         except InputError as error:
             client.fail(f"cannot be used: {error.message}")
@@ -88,18 +88,13 @@ class RemoteForce:
             self._setup.output(name, with_model=False)[0] = value
         components = (answer.Fx, answer.Fy, answer.Fz, answer.Mx, answer.My, answer.Mz)
         values = self._client.numbers(components, 6, "its wrench").tolist()
-        wrench = self._frame.wrench_in_parent(Wrench(Vec3(*values[:3]), Vec3(*values[3:])))
-        if self._in_ned:
-            return Wrench(*map(body.rotation.inverse, wrench.about(body.position)))
-        return wrench
+        return self._mount.on_body(Wrench(Vec3(*values[:3]), Vec3(*values[3:])), body)
 
-    def _declared_frame(self, declared: Any) -> Frame:
+    def _declared_mount(self, declared: Any) -> Mount:
         pose = {name: getattr(declared, name) for name in _POSE}
         self._client.numbers(pose.values(), 6, "its frame's pose")
-        if self._in_ned:
-            return Pose(**pose).placed()
         parent = "" if declared.frame == self._setup.body else declared.frame
-        return self._setup.own_frame(self._setup.in_body(Pose(frame=parent, **pose)))
+        return mount(Pose(frame=parent, **pose), self._setup)
 
     def _states(self, body: Body) -> dict[str, Any]:
         samples = []
