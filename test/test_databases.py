@@ -263,6 +263,42 @@ def test_a_damaged_file_is_read_or_refused(file, tmp_path):
             assert path.stem in error.where
 
 
+def edited_hdb(folder, title, edit):
+    """The DTMB's tables, and the same with the rows of some sections edited."""
+    original = shared("conformance/data/dtmb.hdb")
+    sections = rf"(\[{title}[^\n]*\n)([^\[]*)"
+    text = re.sub(sections, lambda found: found[1] + edit(found[2]), original.read_text())
+    (folder / "a.hdb").write_text(text)
+    return databases.read(original), databases.read(folder / "a.hdb")
+
+
+def test_a_table_of_an_hdb_may_have_periods_of_its_own(tmp_path):
+    def thinned(rows):
+        return "\n".join(rows.splitlines()[2::2]) + "\n"
+
+    whole, thin = edited_hdb(tmp_path, "(?:INCIDENCE_DFFM|DAMPING_TERM)", thinned)
+    assert thin.diffraction.omega == pytest.approx(whole.diffraction.omega[:-1:2])
+    assert thin.diffraction.values == pytest.approx(whole.diffraction.values[:-1:2])
+    assert thin.radiation.damping == pytest.approx(whole.radiation.damping[:-1:2])
+    assert thin.radiation.added_mass == pytest.approx(whole.radiation.added_mass[:-1:2])
+    assert thin.added_mass_at_infinity == pytest.approx(whole.radiation.added_mass[-1])
+
+
+def test_columns_of_an_hdb_may_touch_at_a_minus_sign(tmp_path):
+    apart, touching = edited_hdb(
+        tmp_path, "ADDED_MASS", lambda rows: re.sub(r"(E...) +-", r"\1-", rows)
+    )
+    assert "E+00-" in (tmp_path / "a.hdb").read_text()
+    assert np.array_equal(touching.radiation.added_mass, apart.radiation.added_mass)
+
+
+def test_a_bad_table_that_xdyn_skips_is_left_out_with_its_line(tmp_path, caplog):
+    _, read = edited_hdb(tmp_path, "INCIDENCE_RAO", lambda rows: rows.replace("E+00", "****"))
+    assert read.motion is None
+    assert read.diffraction
+    assert re.search(r"a\.hdb:\d+: expected a number.*left out", caplog.text)
+
+
 def test_inconsistent_files_say_what_is_wrong(tmp_path):
     path = write_hdb(tmp_path / "a.hdb", [3.0, 5.0, 4.0])
     with pytest.raises(InputError, match=r"a\.hdb:4: periods must increase"):

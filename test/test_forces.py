@@ -259,6 +259,15 @@ def test_a_named_model_answers_to_the_name_that_xdyn_gives_it_too():
     assert [np.ravel([*sim.run(0.0, [name]).values()])[0] for name in names] == [2, 2, 2]
 
 
+def test_the_rudder_height_of_xdyns_examples_is_read_in_metres():
+    orders = {"p(rpm)": 20, "p(beta)": 0.2}
+    right, copied = (
+        wrench_of(BRIX | {"rudder height": {"value": 2, "unit": unit}}, {"u": 2}, orders=orders)
+        for unit in ("m", "m^2")
+    )
+    assert copied == approx(right)
+
+
 @pytest.mark.parametrize("word", ["counterclockwise", "Anti clockwise", "anticlockwise"])
 def test_an_anticlockwise_propeller_rolls_the_hull_to_starboard(word):
     assert wrench_of(DIAGRAM | {"rotation": word}, {"u": 1}, orders={"p(rpm)": 20})[3] > 0

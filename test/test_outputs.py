@@ -166,6 +166,11 @@ def test_the_wave_grid_is_airys_surface_in_every_row(frame):
     assert read_waves(Path("r.json")).z.tolist() == read_waves(Path("r.h5")).z.tolist()
 
 
+def test_a_grid_of_no_points_is_no_grid():
+    run(in_waves().replace("nx: 5", "nx: 0"), "r.json")
+    assert "waves" not in json.loads(Path("r.json").read_text().splitlines()[0])
+
+
 def test_the_waves_file_has_the_grid_and_spectra_that_rebuild_it():
     Path("in.yml").write_text(in_waves())
     main(["in.yml", "--dt", "0.5", "--tend", "1", "-w", "w.hdf5", "--sea-state", "4"])

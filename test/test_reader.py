@@ -115,6 +115,14 @@ def test_an_unknown_key_in_a_quantity_or_a_matrix_is_only_reported(old, new, unk
     assert caplog.text.count(f"'{unknown}' is ignored") == 1
 
 
+def test_the_wrong_unit_that_xdyns_examples_give_the_air_is_only_reported(caplog):
+    slip = "air rho: {value: 1.3, unit: kg/m^2}\n  rho:"
+    assert parsed(FILE.replace("rho:", slip)).constants.air_rho == 1.3
+    assert "a.yml:2: air rho: 'kg/m^2' is read as kg/m^3" in caplog.text
+    with pytest.raises(InputError, match="wrong dimension"):
+        parsed(FILE.replace("kg/m^3", "kg/m^2"))
+
+
 @pytest.mark.parametrize(("word", "value"), [("y", True), ("N", False), ("On", True)])
 def test_a_flag_takes_yamls_words(word, value):
     text = FILE.replace("    dynamics:\n", f"    dynamics:\n      added mass coriolis: {word}\n")

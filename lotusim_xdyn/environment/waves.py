@@ -24,14 +24,14 @@ MAX_GRID_POINTS = 4096**2
 
 @dataclass(frozen=True, eq=False)
 class GridMesh(Declared):
-    """Evenly spaced points, both ends included."""
+    """Evenly spaced points, both ends included. With none, there is no grid."""
 
     xmin: float = key("xmin", "m")
     xmax: float = key("xmax", "m")
-    nx: int = key("nx", least=1)
+    nx: int = key("nx", least=0)
     ymin: float = key("ymin", "m")
     ymax: float = key("ymax", "m")
-    ny: int = key("ny", least=1)
+    ny: int = key("ny", least=0)
 
     def __post_init__(self) -> None:
         points = self.nx * self.ny

@@ -1,9 +1,11 @@
 """The HDB files of AQUA+ and Diodore: `[SECTION]` titles over rows of numbers, z up."""
 
+import logging
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +14,10 @@ from lotusim_xdyn.formats.number_rows import Line, block
 from lotusim_xdyn.hull.database import Database, Radiation, WaveTable, from_z_up, phasor
 from lotusim_xdyn.parameters import Array
 
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+_TOUCHING = re.compile(r"(?<=E[-+]\d\d)-")  # a minus sign can fill the gap between two columns
 _TITLE = re.compile(r"\[([^\]]*)\](.*)")
 
 
@@ -25,18 +31,18 @@ class _Section(NamedTuple):
 def parse(path: Path, lines: list[Line]) -> Database:
     file = _Hdb(path, lines)
     speed = file.find("FORWARD_SPEED")
+    radiation, at_infinity = file.radiation()
     return Database(
         path.name,
-        radiation=Radiation.from_z_up(
-            file.omega, file.matrices("ADDED_MASS_LINE"), file.matrices("DAMPING_TERM")
-        ),
+        radiation=radiation,
+        added_mass_at_infinity=at_infinity,
         froude_krylov=file.first_order("FKFM"),
         diffraction=file.first_order("DFFM"),
         excitation=file.first_order("EFM"),
-        motion=file.first_order("RAO"),
+        motion=file.if_readable(file.first_order, "RAO"),
         drift=file.drift(),
-        stiffness=file.matrix("HYDROSTATIC_MATRIX"),
-        rigid_body=file.matrix("MASS_INERTIA_MATRIX"),
+        stiffness=file.if_readable(file.matrix, "HYDROSTATIC_MATRIX"),
+        rigid_body=file.if_readable(file.matrix, "MASS_INERTIA_MATRIX"),
         forward_speed=speed.title.parse(speed.value) if speed and speed.value else 0.0,
     )
 
@@ -49,20 +55,27 @@ class _Hdb:
             if title := _TITLE.match(line.text):
                 self.sections.append(_Section(title[1].strip().upper(), title[2], line, []))
             elif self.sections:
-                self.sections[-1].rows.append(line)
+                self.sections[-1].rows.append(line._replace(text=_TOUCHING.sub(" -", line.text)))
         listed = self.find("LIST_CALCULATED_PERIODS")
         if listed is None or not listed.rows:
             message = "is no hydrodynamic database: an HDB file has [List_calculated_periods]"
             raise InputError(f"{message}, and a PRECAL file has [RAOs]", str(path))
-        self.periods = _increasing([(line, line.numbers(1)[0]) for line in listed.rows], "periods")
-        if self.periods[0] <= 0:
-            raise listed.rows[0].error("periods must be positive")
-        self.omega = math.tau / self.periods
+        self.periods = _periods(listed.rows, 1)
         headings = self.find("LIST_CALCULATED_HEADINGS")
         self.heading_count = len(headings.rows) if headings else 0
 
     def find(self, name: str) -> _Section | None:
         return next((section for section in self.sections if section.name == name), None)
+
+    def if_readable(self, read: Callable[[str], T], name: str) -> T | None:
+        """For a table that xdyn skips. A fault at the end is an error: the file may be cut."""
+        try:
+            return read(name)
+        except InputError as error:
+            if name in self.sections[-1].name:
+                raise
+            log.warning("%s; that table is left out", error)
+            return None
 
     def matrix(self, name: str) -> Array | None:
         section = self.find(name)
@@ -70,13 +83,23 @@ class _Hdb:
             return None
         return from_z_up(block(section.title, section.rows, 6, 6))
 
-    def matrices(self, name: str) -> Array:
+    def radiation(self) -> tuple[Radiation, Array | None]:
+        """At the damping's periods. If the added mass has others, its first stands for infinity."""
+        known, added = self.matrices("ADDED_MASS_LINE")
+        periods, damping = self.matrices("DAMPING_TERM")
+        at_infinity = None
+        if not np.array_equal(known, periods):
+            at_infinity = from_z_up(added[0])
+            added = np.apply_along_axis(lambda entry: np.interp(periods, known, entry), 0, added)
+        return Radiation.from_z_up(math.tau / periods, added, damping), at_infinity
+
+    def matrices(self, name: str) -> tuple[Array, Array]:
         rows = []
         for i in range(1, 7):
             if (section := self.find(f"{name}_{i}")) is None:
                 raise self.last.error(f"the file ends without [{name}_{i}]")
-            rows.append(self.by_period(section))
-        return np.stack(rows, axis=1)
+            rows.append(section)
+        return self.by_period(rows)
 
     def first_order(self, code: str) -> WaveTable | None:
         moduli, phases = (self.family(f"INCIDENCE_{code}_{part}_") for part in ("MOD", "PH"))
@@ -87,13 +110,14 @@ class _Hdb:
                 f"the {len(moduli)} headings of [INCIDENCE_{code}_MOD_…] are not the "
                 f"{len(phases)} of [INCIDENCE_{code}_PH_…]"
             )
-        values = phasor(self.by_heading(moduli), self.by_heading(phases))
-        return WaveTable.from_z_up(self.omega, self.headings(moduli), values)
+        periods, both = self.by_period(moduli + phases)
+        values = phasor(*np.split(both, 2, axis=1))
+        return WaveTable.from_z_up(math.tau / periods, self.headings(moduli), values)
 
     def drift(self) -> WaveTable | None:
         if sections := self.family("INCIDENCE_DFM_"):
-            values = self.by_heading(sections)
-            return WaveTable.from_z_up(self.omega, self.headings(sections), values)
+            periods, values = self.by_period(sections)
+            return WaveTable.from_z_up(math.tau / periods, self.headings(sections), values)
         return None
 
     def family(self, prefix: str) -> list[_Section]:
@@ -108,15 +132,29 @@ class _Hdb:
         degrees = [(section.title, section.title.parse(section.value)) for section in sections]
         return np.radians(_increasing(degrees, "headings"))
 
-    def by_heading(self, sections: list[_Section]) -> Array:
-        return np.stack([self.by_period(section) for section in sections], axis=1)
+    def by_period(self, sections: list[_Section]) -> tuple[Array, Array]:
+        """A table's periods, and its values by period and section.
 
-    def by_period(self, section: _Section) -> Array:
-        values = block(section.title, section.rows, len(self.periods), 7)
-        for i in np.flatnonzero(abs(values[:, 0] - self.periods) > 0.01 * self.periods)[:1]:
-            message = f"expected the period {self.periods[i]:g}, found {values[i, 0]:g}"
-            raise section.rows[i].error(message)
-        return values[:, 1:]
+        They are the listed periods, unless its first two sections agree on having more or fewer.
+        """
+        periods, counts = self.periods, [len(section.rows) for section in sections[:2]]
+        if counts[0] not in (0, len(periods)) and counts[1:] == counts[:1]:
+            periods = _periods(sections[0].rows, 7)
+        return periods, np.stack([_at_periods(section, periods) for section in sections], axis=1)
+
+
+def _at_periods(section: _Section, periods: Array) -> Array:
+    values = block(section.title, section.rows, len(periods), 7)
+    for i in np.flatnonzero(abs(values[:, 0] - periods) > 0.01 * periods)[:1]:
+        raise section.rows[i].error(f"expected the period {periods[i]:g}, found {values[i, 0]:g}")
+    return values[:, 1:]
+
+
+def _periods(rows: list[Line], columns: int) -> Array:
+    periods = _increasing([(line, line.numbers(columns)[0]) for line in rows], "periods")
+    if periods[0] <= 0:
+        raise rows[0].error("periods must be positive")
+    return periods
 
 
 def _increasing(found: list[tuple[Line, float]], what: str) -> Array:

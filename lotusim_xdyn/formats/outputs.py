@@ -78,7 +78,8 @@ def target_of(request: OutputRequest, engine: Engine, command_line: str = "") ->
 
 def wave_output(scenario: Scenario) -> WaveOutput | None:
     sea = scenario.model(SampledSea)
-    return sea.output if sea else None
+    grid = sea.output if sea else None
+    return grid if grid and grid.mesh.nx and grid.mesh.ny else None
 
 
 def rejoined(pieces: Iterable[str]) -> Iterator[str]:

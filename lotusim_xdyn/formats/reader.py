@@ -37,6 +37,8 @@ log = logging.getLogger(__name__)
 
 MAX_ENTRIES = 10_000  # of a list of bodies, forces, spectra or the like
 _MAX_WARNINGS = 100
+# Keys and units that xdyn's own examples get wrong, and that users' files have copied.
+_COPIED_SLIPS = (("air rho", "kg/m^2"), ("rudder height", "m^2"))
 Z_UP = np.array([1, -1, -1, 1, -1, -1])
 
 
@@ -109,7 +111,7 @@ class Reader:
     def _value(self, kind: Any, node: Node, key: Key, name: str) -> Any:
         origin, arguments = get_origin(kind), get_args(kind)
         if kind in (float, int, Array, Measured) and isinstance(node.value, dict):
-            node = self._bare_quantity(node, node.value)
+            node = self._quantity(node, node.value, key)
         if kind in _PLAIN:
             return _PLAIN[kind](node, key)
         if kind is Measured:
@@ -130,14 +132,18 @@ class Reader:
             return self.files.named(text(node), arguments[0], node.file, f"{node.place}: {name}")
         return self.declaration(kind, node, name)
 
-    def _bare_quantity(self, node: Node, given: dict[str, Node]) -> Node:
-        """Without its unknown keys. One that starts with a digit comes from a decimal comma."""
+    def _quantity(self, node: Node, given: dict[str, Node], key: Key) -> Node:
+        """A `{value, unit}` mapping, less the faults that are harmless in xdyn."""
+        if (unit := given.get("unit")) and (key.name, unit.value) in _COPIED_SLIPS:
+            log.warning("%s: %s: '%s' is read as %s", node.place, key.name, unit.value, key.unit)
+            given = given | {"unit": dataclasses.replace(unit, value=key.unit)}
+        # A key that starts with a digit comes from a decimal comma, which is an error.
         valid = ("value", "values", "unit")
         unknown = {n: v for n, v in given.items() if n.lower() not in valid and not n[:1].isdigit()}
-        if not unknown or len(given) - len(unknown) != 2:
-            return node
-        self._ignore(unknown, valid)
-        return dataclasses.replace(node, value={n: v for n, v in given.items() if n not in unknown})
+        if len(given) - len(unknown) == 2:
+            self._ignore(unknown, valid)
+            given = {name: child for name, child in given.items() if name not in unknown}
+        return dataclasses.replace(node, value=given)
 
     def _list(self, kind: Any, nodes: list[Node], key: Key, name: str) -> tuple[Any, ...]:
         fits = kind in _PLAIN or len(nodes) <= MAX_ENTRIES
