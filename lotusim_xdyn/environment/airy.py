@@ -58,7 +58,9 @@ class Airy(NamedTuple):
     def elevation(self, north: float, east: float, t: float) -> float:
         elevation = self.level
         for index in range(len(self.trains)):
-            elevation -= _height(self.train(index, t), north, east, t)
+            train = self.train(index, t)
+            if train.gain != 0:  # one that a change of sea has faded out costs nothing
+                elevation -= _height(train, north, east, t)
         return elevation
 
     def flow(self, point: Vec3, t: float, elevation: float) -> tuple[float, Vec3, Vec3]:
@@ -67,7 +69,7 @@ class Airy(NamedTuple):
         for index in range(len(self.trains)):
             train = self.train(index, t)
             z = stretch(point.z, elevation, train.stretching_depth, train.stretching_delta - 1)
-            if point.z >= elevation and z <= train.depth:
+            if train.gain != 0 and point.z >= elevation and z <= train.depth:
                 if train.depth < _BOTTOMLESS:  # as a constant, the flag is compiled out of the loop
                     own = _flow(train, point.x, point.y, z, t, True)
                 else:

@@ -61,6 +61,8 @@ class AirySea(NamedTuple):
             _fill(block.elevation, self.forth.level)
             for index in range(len(self.forth.trains)):
                 forth, back = self.forth.train(index, t), self.back.train(index, t)
+                if forth.gain == 0:
+                    continue
                 for n in range(len(forth.amplitude)):
                     if n % BATCH == 0:
                         _merge(forth, back, n, north, east, t, -forth.gain, block.scratch)
@@ -75,6 +77,8 @@ class AirySea(NamedTuple):
             _fill(block.partial_sum, 0.0)
             for index in range(len(self.forth.trains)):
                 forth, back = self.forth.train(index, t), self.back.train(index, t)
+                if forth.gain == 0:
+                    continue
                 _stretch(block, forth)
                 count = len(forth.amplitude)
                 for n in range(count):
