@@ -293,7 +293,7 @@ def test_rviz_gets_the_hull_and_an_arrow_for_each_force(ros, twin):
 
 
 def test_a_bad_change_of_parameter_is_refused_with_its_reason(ros):
-    assert "needs dt:=0.01" in ros.set(rates__state=100).reason
+    assert f"needs dt:={1 / 60} or less" in ros.set(rates__state=60).reason  # 0.0166667 is too long
     assert "did you mean 'usv'" in ros.set(wave_grid__follow="uvs").reason
     for bad in ({"sea_state": 12}, {"dt": 0.1}, {"wind_speed": math.nan}, {"wind_speed": "5"}):
         assert not ros.set(**bad).successful

@@ -4,6 +4,7 @@ import collections
 import math
 import shutil
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -137,6 +138,16 @@ def test_lockstep_reports_a_dead_controller_and_takes_only_the_awaited_stamp():
         ros.deliver("usv/cmd", ActuatorCommand(header=Header(stamp=Time(sec=1))))
         ros.wait(lambda: seconds(states[-1]) == 2)
         assert states[-1].commanded[states[-1].names.index("port/rpm")] == pytest.approx(100)
+
+
+def test_in_lockstep_an_onlooker_does_not_make_a_controller_hear_its_data_twice():
+    with running(lockstep__period=0.1, real_time_factor=0) as ros:
+        heard = ros.hear("usv/odom", Odometry)
+        ros.deliver("usv/cmd", ActuatorCommand(header=heard[0].header))
+        ros.wait(lambda: seconds(heard[-1]) == 0.1)
+        joined = time.monotonic()
+        assert seconds(ros.hear("usv/odom", Odometry)[0]) == 0.1
+        assert time.monotonic() - joined > 1  # only a controller slower than this hears it again
 
 
 def test_a_bag_has_every_message_replays_and_a_reset_starts_another(tmp_path):

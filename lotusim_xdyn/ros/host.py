@@ -111,7 +111,7 @@ class Host:
         self.wrench_rate = self.rate("rates.wrench", 10.0, "Wrenches and their arrows")
         text = "Beyond this many bodies, topics other than odom and cmd appear only on demand"
         self._advertised = declare("advertised_bodies", 20, text, least=0)
-        self.topics = Topics(node, sim, self.is_standing)
+        self.topics = Topics(node, sim, self.is_standing, self.is_paused)
         self.repeat(0.5, self.topics.open_those_in_demand)
         self.topics.add("/clock", ClockMessage, every_step).carry(ClockMessage())
         # Every change to the simulation goes through this, so that a bag can replay it.
@@ -213,8 +213,11 @@ class Host:
         for group in self.groups:
             group.after_move()
 
+    def is_paused(self) -> bool:
+        return not (self.playing or self.stepping)
+
     def is_standing(self) -> bool:
-        return not (self.playing or self.stepping) or any(group.holds() for group in self.groups)
+        return self.is_paused() or any(group.holds() for group in self.groups)
 
     def play(self, playing: bool) -> None:
         self.stop_stepping("the simulation's state was changed")

@@ -14,6 +14,7 @@ from lotusim_xdyn.ros.topics import is_due
 log = logging.getLogger(__name__)
 
 _PATIENCE = 2.0  # s of real time before a controller is reported, and twice that each time after
+_QUIET = 1.0  # s of real time before data is repeated, for a controller may count it twice
 _STAMP_SLACK = 1000  # ns, for a stamp that has been through a float
 
 
@@ -32,7 +33,7 @@ class Lockstep:
         with blaming("lockstep.period"):
             require(
                 not 0 < self.period < host.sim.dt * (1 - SAME_DATE),
-                f"{self.period:g} s is shorter than a step; it needs dt:={self.period:g} or less",
+                f"{self.period:g} s is shorter than a step; it needs dt:={self.period} or less",
             )
         self.awaited: list[Craft] = []
         self._heard: set[Craft] = set()
@@ -76,12 +77,15 @@ class Lockstep:
 
     def _remind(self) -> None:
         host = self._host
-        if not (host.playing or host.stepping):
+        if host.is_paused():
             self._since = time.monotonic()
+            host.topics.greet_the_rest()
         elif self.awaited:
-            # Discovery may lose a controller's first data, or its first answer.
-            if not self._heard.issuperset(self.awaited):
-                host.publish(again=True)
+            if time.monotonic() - max(self._since, host.topics.joined_at) > _QUIET:
+                # Discovery may lose a controller's first data, or its first answer.
+                if not self._heard.issuperset(self.awaited):
+                    host.publish(again=True)
+                host.topics.greet_the_rest()
             if time.monotonic() - self._since > self._patience:
                 log.warning("%s", self._complaint())
                 self._patience *= 2

@@ -1,6 +1,7 @@
 """All that the node publishes. A topic that nobody hears or records costs nothing."""
 
 import math
+import time
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -56,7 +57,7 @@ class Rate:
             require(
                 hertz * dt <= 1 + SAME_DATE,
                 f"{hertz:g} Hz is more than once a step of {dt:g} s; "
-                f"it needs dt:={1 / max(hertz, 1 / dt):.6g} or less",
+                f"it needs dt:={1 / max(hertz, 1 / dt)} or less",
             )
         self._hertz = hertz
 
@@ -126,11 +127,15 @@ class Topic:
 
 
 class Topics:
-    def __init__(self, node: Node, sim: Simulation, standing: Callable[[], bool]) -> None:
+    def __init__(
+        self, node: Node, sim: Simulation, standing: Callable[[], bool], paused: Callable[[], bool]
+    ) -> None:
         self.node = node
         self.all: dict[Topic, None] = {}  # in order
         self._dormant: set[Endpoint] = set()
-        self._sim, self._standing = sim, standing
+        self._sim, self._standing, self._paused = sim, standing, paused
+        self.joined_at = -math.inf  # on the steady clock, when a standing topic gained a listener
+        self._ungreeted: set[Topic] = set()
         self._record: Callable[[Topic, int, bytes], None] | None = None
         self._wanted: dict[Due, list[Topic]] | None = None
 
@@ -159,6 +164,7 @@ class Topics:
     def remove(self, endpoint: Any) -> None:
         self.all.pop(endpoint, None)
         self._dormant.discard(endpoint)
+        self._ungreeted.discard(endpoint)
         self._wanted = None
         endpoint.close()
 
@@ -172,6 +178,7 @@ class Topics:
 
     def publish(self, again: bool = False) -> None:
         """Send what is due at this step, in the order of creation: the clock is first."""
+        self._ungreeted.clear()
         if self._wanted is None:
             self._wanted = {}
             for topic in self.all:
@@ -196,7 +203,18 @@ class Topics:
             self._record(topic, stamp, topic.recorded(stamp))
 
     def review(self, topic: Topic, greet: bool) -> None:
-        """While time stands still, a new listener would otherwise hear nothing."""
+        """While time stands still, a new listener would otherwise hear nothing.
+
+        In lockstep, a controller that is still thinking would hear its data twice, so that waits.
+        """
         self._wanted = None
         if greet and topic.due and self._standing() and topic.due():
-            self.send(topic, again=True)
+            self.joined_at = time.monotonic()
+            if topic.listeners == 1 or self._paused():
+                self.send(topic, again=True)
+            else:
+                self._ungreeted.add(topic)
+
+    def greet_the_rest(self) -> None:
+        while self._ungreeted:
+            self.send(self._ungreeted.pop(), again=True)

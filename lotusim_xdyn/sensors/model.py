@@ -107,6 +107,6 @@ def _rate(model: SensorModel, dt: float) -> float:
         return min(model.default_rate, 1 / dt)
     require(
         model.rate * dt <= 1 + 1e-9,
-        f"a rate of {model.rate:g} Hz needs a dt of at most {1 / model.rate:g} s, not {dt:g} s",
+        f"a rate of {model.rate:g} Hz needs a dt of at most {1 / model.rate} s, not {dt:g} s",
     )
     return model.rate
