@@ -155,8 +155,12 @@ class Reader:
         for name, child in entries(node).items():
             if names is str or name.lower() in valid:
                 values[valid.get(name.lower(), name)] = self.value(kind, child, key, name)
-            else:
+            elif kind is Array or key.name == "filtered states":  # as in xdyn
                 self._ignore({name: child}, get_args(names))
+            else:  # a misspelt gain or column would be taken for 0
+                raise InputError(
+                    f"'{name}' is not allowed here; {hint(name, get_args(names))}", child.place
+                )
         return values
 
     def _point(self, node: Node, key: Key, name: str) -> Vec3:
