@@ -38,6 +38,18 @@ def test_a_formula_means_what_it_says(text, expected, caplog):
     assert "brackets" not in caplog.text
 
 
+def test_a_formula_reads_the_commands_of_a_model_listed_after_it():
+    screw = {
+        "model": "wageningen B-series", "name": "screw", "pose": {"x": -1}, "diameter": 0.1,
+        "rotation": "clockwise", "number of blades": 4, "blade area ratio AE/A0": 0.5,
+        "design P/D": 0.8,
+    }  # fmt: skip
+    body = simulation(vessel(model("2*screw( rpm ) + screw(P/D)/u(t)"), screw)).bodies["b"]
+    body.command("screw", rpm=60)
+    assert body.wrenches["m"].force.x == approx(2 * math.tau + 0.8 / U)
+    assert body.commands["screw(rpm)"].unit == "rad/s"
+
+
 @pytest.mark.parametrize(("frame", "arm"), [("NED", 1 - POSE["x"]), ("NED(b)", 1)])
 def test_formulas_in_ned_keep_their_direction(frame, arm):
     eastward = {"reference frame": {"frame": frame, "x": 1, "psi": "90 deg"}}
@@ -59,7 +71,7 @@ def test_xdyns_odd_powers_are_kept_with_a_warning(text, expected, caplog):
         ("u(t)**2", r"written \^"), ("pi", "nothing defines 'pi'"), ("u", r"as in u\(t\)"),
         ("tan(1)", "neither a function"), ("u(t+1)", "future"), ("1/0", "inf"), ("X+1", "circle"),
         ("__import__('os')", "cannot be read"), ("(" * 101 + "1" + ")" * 101, "100 deep"),
-        ("1+" * 30_000 + "1", "at most 50,000"),
+        ("1+" * 30_000 + "1", "at most 50,000"), ("tan(t)", "neither a function"),
     ],
     ids=lambda value: value[:20],
 )  # fmt: skip

@@ -18,17 +18,22 @@ from lotusim_xdyn.numerics.state import EULER_NAMES, STATE_NAMES
 MAX_CHARACTERS = 50_000  # of all a model's formulas
 MAX_NESTING = 100
 STATES_AND_ANGLES = STATE_NAMES + EULER_NAMES
+_CALLED = "|".join([*FUNCTIONS, *STATES_AND_ANGLES])
+# A command by its full name, such as `propeller(P/D)`: what looks like a call, but is none.
+FULL_NAME = rf"\b(?!(?:{_CALLED})\b)[^\W\d]\w*\s*\(\s*[^\W\d][\w\/]*\s*\)"
 
 # As in xdyn, a sign that touches a number belongs to it, and ^ groups from the left.
-_GRAMMAR = r"""
+_GRAMMAR = rf"""
 ?sum: product | sum "+" product -> add | sum "-" product -> subtract
 ?product: signed | product "*" signed -> multiply | product "/" signed -> divide
 ?signed: raised | "-" signed -> negate | "+" signed
 ?raised: atom | raised "^" exponent -> power
 ?exponent: atom | "-" exponent -> negate | "+" exponent
-?atom: NUMBER -> number | NAME -> name | NAME "(" sum ")" -> call | "(" sum ")" -> group
+?atom: NUMBER -> number | NAME -> name | FULL_NAME -> name
+    | NAME "(" sum ")" -> call | "(" sum ")" -> group
 NUMBER: /-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
 NAME: /[^\W\d]\w*/
+FULL_NAME.2: /{FULL_NAME}/
 %ignore /\s+/
 """
 
@@ -98,7 +103,7 @@ class Translator:
             case "number":
                 return self._assembler.constant(float(first))
             case "name":
-                return self._named(str(first), known)
+                return self._named("".join(first.split()), known)
             case "call":
                 return self._call(str(first), operands[0])
             case "group":
@@ -117,6 +122,9 @@ class Translator:
         if name in self._names:
             self.used.add(name)
             return self._names[name]
+        if "(" in name:
+            valid = hint(name, [*FUNCTIONS, *(n for n in self._names if "(" in n)], most=30)
+            raise InputError(f"'{name}' is neither a function, a state nor a command; {valid}")
         require(name not in STATES_AND_ANGLES, f"the state '{name}' needs a date, as in {name}(t)")
         raise InputError(f"nothing defines '{name}'; {hint(name, [*known, *self._names])}")
 

@@ -1,6 +1,7 @@
 """A force written as formulas in the vessel's file."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,8 +10,8 @@ import numpy as np
 from lotusim_xdyn.errors import require
 from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.commands import Signal
-from lotusim_xdyn.forces.expressions import STATES_AND_ANGLES, Translator
-from lotusim_xdyn.forces.model import FORCES, ActuatorModel, Force
+from lotusim_xdyn.forces.expressions import FULL_NAME, STATES_AND_ANGLES, Translator
+from lotusim_xdyn.forces.model import FORCES, ActuatorModel, Force, ForceModel
 from lotusim_xdyn.forces.mount import Mount, mount
 from lotusim_xdyn.forces.poses import Pose
 from lotusim_xdyn.forces.setup import Setup
@@ -39,6 +40,7 @@ class Manoeuvring(ActuatorModel):
 
     - `+ - * / ^`, brackets, and `cos sin exp abs log sqrt`;
     - `t`, `g`, `rho`, `nu`, the variables, the `commands`, and setpoints that have a plain name;
+    - the command of any of the body's models, in SI, by its full name: `propeller(rpm)`;
     - the body's states `x y z u v w p q r phi theta psi qr qi qj qk` at a date: `u(t)`, `x(t-10)`.
       They are those of the body origin, over ground.
 
@@ -55,6 +57,10 @@ class Manoeuvring(ActuatorModel):
     commands: tuple[str, ...] = key("commands", "", "The names of its inputs", default=())
     formulas: dict[str, str] = key(OTHER_KEYS, "", "`X` to `N`, and the variables")
 
+    def review(self, others: list[ForceModel], setup: Setup) -> None:
+        actuators = [model for model in (self, *others) if isinstance(model, ActuatorModel)]
+        setup.parts.shared["actuators"] = {model.name for model in actuators}
+
     def build(self, setup: Setup) -> Force:
         for component in _COMPONENTS:
             require(component in self.formulas, f"'{component}' is missing; it may be 0")
@@ -62,7 +68,7 @@ class Manoeuvring(ActuatorModel):
         for command in self.commands:
             require(command not in self.formulas, f"'{command}' is both a command and a variable")
         assembler, constants = Assembler(_TIME), setup.constants
-        inputs = {n: assembler.input() for n in [*self.commands, *self._plain_signals(setup)]}
+        inputs = {n: assembler.input() for n in [*self.commands, *self._other_signals(setup)]}
         known = {n: assembler.constant(getattr(constants, n)) for n in ("g", "rho", "nu")}
         translator = Translator(assembler, known | {"t": assembler.time} | inputs, setup.warn)
         results = translator.translate(self.formulas, _COMPONENTS)
@@ -74,8 +80,12 @@ class Manoeuvring(ActuatorModel):
             mount=mount(self.pose, setup),
         )  # fmt: skip
 
-    def _plain_signals(self, setup: Setup) -> list[str]:
-        return sorted(filter(str.isidentifier, setup.signal_names - {*self.commands}))
+    def _other_signals(self, setup: Setup) -> list[str]:
+        """Those with a plain name, and the full names in the formulas that can be a command."""
+        plain = filter(str.isidentifier, setup.signal_names - {*self.commands})
+        written = re.findall(FULL_NAME, "".join(",".join(self.formulas.values()).split()))
+        full = (name for name in written if name.split("(")[0] in setup.parts.shared["actuators"])
+        return sorted({*plain, *full})
 
     def _signal(self, name: str, used: bool, setup: Setup) -> Signal:
         if name in self.commands:

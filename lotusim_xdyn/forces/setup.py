@@ -117,8 +117,9 @@ class Setup:
             command.order[0] = command.actual[0]
 
     def signal(self, name: str) -> Signal:
-        """A setpoint or a controller's output that has a plain name."""
-        return self._command("", name, ANY_UNIT, None)
+        """A signal with a plain name; or `model(key)`, the command of a model of this body."""
+        actuator, _, key = name.removesuffix(")").rpartition("(")
+        return self._command(actuator, key, ANY_UNIT, None)
 
     def output(self, key: str, with_model: bool = True) -> Signal:
         """An extra output, `key(model,body)` or `key(body)`, for `wrench` to write."""
@@ -193,10 +194,13 @@ class Setup:
         signal = f"{actuator}({key})" if actuator else key
         if signal not in self.parts.commands:
             value, held = self.of("commands", "").memory(signal, 2).reshape(2, 1)
-            value[0] = default or 0.0
-            command = Command(actuator, key, unit, default is None, value, value, held)
-            self.parts.commands[signal] = command
-        return self.parts.commands[signal].actual
+            self.parts.commands[signal] = Command(actuator, key, ANY_UNIT, True, value, value, held)
+        command = self.parts.commands[signal]
+        # Another model may have asked first, not knowing its unit or its default.
+        if actuator == self.name and command.unit == ANY_UNIT and command.required:
+            command.unit, command.required = unit, default is None
+            command.actual[0] = default or 0.0
+        return command.actual
 
 
 @functools.lru_cache(maxsize=8)
