@@ -208,3 +208,9 @@ def test_a_sea_that_is_changed_without_a_pause_keeps_its_height_and_a_bounded_co
         sim.set_sea_state(4, waves_to_deg=heading)
     assert len(sim.sea.trains) == 33
     assert sim.sea.significant_height(sim.time) == pytest.approx(1.88, rel=0.01)
+
+
+def test_a_row_of_zeros_in_a_list_of_rays_is_padding():
+    rays = {"a": [0.5, 0], "psi": [1, 0], "omega": [1, 0], "k": [1 / 9.81, 0], "phase": [2, 0]}
+    waves = {"model": "waves", "spectra from a list of rays": [{"rays": rays}]}
+    assert scenario(environment=[waves]).sea().elevation(0, 0, 0) == pytest.approx(-0.5 * np.sin(2))

@@ -107,6 +107,17 @@ def test_an_inside_out_mesh_is_refused(floating):
         floating(Mesh(coarse().vertices, coarse().facets[:, ::-1]), EXACT, pose={})
 
 
+def test_unjoined_seams_are_no_holes_but_a_hole_in_each_side_is(floating):
+    triangles = coarse().triangles
+    triangles = triangles[(triangles[:, :, 2] != -1).any(axis=1)]  # no deck
+    triangles = triangles + np.random.default_rng(0).normal(0, 1e-6, triangles.shape)
+    unjoined = floating(Mesh.from_triangles(triangles), EXACT, pose={}).bodies["b"]
+    assert_allclose(unjoined.wrench, 0, atol=1e-5 * RHO * G * LENGTH * BEAM)
+    sideless = triangles[np.ptp(triangles[:, :, 1], axis=1) > 1]
+    with pytest.raises(InputError, match="open under water"):
+        floating(Mesh.from_triangles(sideless), EXACT, pose={})
+
+
 def test_a_mesh_may_be_open_above_the_water_only(floating):
     def without(z):
         mesh = coarse()

@@ -140,6 +140,7 @@ class ListedTrain(Train):
         columns = [source[name] for name in ("a", "omega", "psi", "k", "phase")]
         require(len(set(map(len, columns))) == 1, "a, psi, omega, k and phase differ in length")
         rays = Rays(*columns)  # type: ignore[arg-type]
+        rays = rays[(rays.amplitude != 0) | (rays.omega != 0)]  # a row of zeros is only padding
         require(np.all(rays.omega > 0), "every ray needs a positive omega")
         require(np.all(rays.wavenumber >= 0), "a ray has a negative k; turn its psi instead")
         expected = wavenumber(rays.omega, self.depth or math.inf)

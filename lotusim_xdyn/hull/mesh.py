@@ -96,11 +96,32 @@ def check_floats(mesh: Mesh, mesh_in_ned: Frame, level: float) -> None:
             "the mesh is inside out, so it would sink; flip its normals, so that the vertices of "
             "each facet run anticlockwise seen from the water"
         )
+    down, origin_depth = np.array(mesh_in_ned.rotation.z), mesh_in_ned.origin.z - level
+    if _has_only_seams(mesh, mesh.vertices @ down + origin_depth):
+        return
     for area, rim in mesh.holes():
-        depth = rim @ np.array(mesh_in_ned.rotation.z) + mesh_in_ned.origin.z - level
+        depth = rim @ down + origin_depth
         if depth.max() > 1e-3 * np.ptp(mesh.vertices, axis=0).min():
             place = ", ".join(f"{value:.3g}" for value in rim.mean(axis=0))
             raise InputError(
                 f"the mesh is open under water, or has flipped facets there: {area:.3g} m² around "
                 f"({place}) in its own axes; close it, or check that its z axis points down"
             )
+
+
+def _has_only_seams(mesh: Mesh, depth: Array) -> bool:
+    """Whether the open edges under water run back along each other, as where CAD patches meet.
+
+    Along them ∮ depth·r ⊗ dr cancels; round a hole it is of the size of the pressure's load there.
+    """
+    edges = mesh.open_edges()
+    edges = edges[depth[edges].max(axis=1) > 0]
+    if not len(edges):
+        return True
+    ends, depths = mesh.vertices[edges] - mesh.vertices.mean(axis=0), depth[edges]
+    dry_share = np.maximum(-depths, 0) / np.maximum(np.ptp(depths, axis=1, keepdims=True), 1e-30)
+    start, end = (ends + dry_share[..., None] * (ends[:, ::-1] - ends)).transpose(1, 0, 2)
+    first, last = np.maximum(depths, 0).T[..., None]
+    leak = (start * (2 * first + last) + end * (first + 2 * last)).T @ (end - start) / 6
+    area = np.linalg.norm(mesh.area_vectors, axis=1).sum()
+    return bool(abs(leak).max() < _NEGLIGIBLE_HOLE * area * depth.max() / 10)
