@@ -9,7 +9,7 @@ from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.hull.wetted import Wetted
 from lotusim_xdyn.numerics.compiled import compiled
-from lotusim_xdyn.numerics.vectors import NO_WRENCH, Wrench, force_at
+from lotusim_xdyn.numerics.vectors import ZERO, Wrench
 
 
 @FORCES.member("non-linear Froude-Krylov")
@@ -31,8 +31,9 @@ class FroudeKrylov(NamedTuple):
         count = self.wetted.size()
         centroids = self.wetted.centroids.first(count)
         body.sea.cloud_head(centroids, body.position.x, body.position.y, body.t)
-        total = NO_WRENCH
+        force = moment = ZERO
         for i in range(count):
-            polygon = self.wetted.polygon(i)
-            total = total + force_at(polygon.centroid, polygon.area * np.float64(centroids.head[i]))
-        return total * -self.specific_weight
+            centroid, area, _ = self.wetted.polygon(i)
+            push = area * np.float64(centroids.head[i])
+            force, moment = force.accumulate(push), moment.accumulate(centroid.cross(push))
+        return Wrench(force, moment) * -self.specific_weight

@@ -8,7 +8,7 @@ from lotusim_xdyn.forces.commands import Signal
 from lotusim_xdyn.forces.model import FORCES, ForceModel
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.hull.wetted import Wetted
-from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.compiled import compiled, vectorised
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench
 
 
@@ -75,6 +75,7 @@ class Hydrostatics(NamedTuple):
         self.centre_out[0][0], self.centre_out[1][0], self.centre_out[2][0] = centre
         return wrench
 
+    @vectorised
     def pressure(self, origin_depth: float, down: Vec3) -> tuple[Wrench, Vec3]:
         """The wrench, and the centre of buoyancy."""
         force = moment = ZERO
@@ -83,8 +84,8 @@ class Hydrostatics(NamedTuple):
             centroid, area, lean = self.wetted.polygon(i)
             depth = origin_depth + down.dot(centroid)
             arm = centroid * depth + lean if self.exact else centroid * depth
-            force = force + area * depth
-            moment = moment + arm.cross(area)
+            force = force.accumulate(area * depth)
+            moment = moment.accumulate(arm.cross(area))
             depth_moment += (depth * depth + lean.dot(down)) * area.dot(down)
         volume, centre = force.dot(down), ZERO
         if volume > 0:

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lotusim_xdyn.environment.surface import Cloud, Surface, cloud_for
+from lotusim_xdyn.environment.surface import Cloud, Surface, cloud_for, padded
 from lotusim_xdyn.hull.mesh import Mesh
-from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.compiled import compiled, vectorised
 from lotusim_xdyn.numerics.rotations import Rotation
-from lotusim_xdyn.numerics.vectors import Vec3, vector_at
+from lotusim_xdyn.numerics.vectors import Vec3, vector_at, vector_in_column
 from lotusim_xdyn.parameters import Array
 
-_CENTROID, _AREA, _LEAN, _POLYGON = 0, 3, 6, 9  # columns of a polygon's row
+_CENTROID, _AREA, _LEAN, _POLYGON = 0, 3, 6, 9  # where each starts, among a polygon's numbers
 
 
 @compiled
 class Hull(NamedTuple):
     """A mesh in body axes, laid out for cutting. Copies of a vessel share it."""
 
-    vertices: Array  # (n, 3)
+    vertices: Array  # a column each
     facets: np.ndarray  # (m, 3), unsigned, which spares a sign check on each use
     shapes: Array  # a row each: centroid, outward normal times area, second moments (3 × 3)
 
@@ -38,7 +38,7 @@ def hull_of(mesh: Mesh) -> Hull:
     triangles -= centroids[:, None]
     moments = np.einsum("fci,fcj->fij", triangles, triangles).reshape(-1, 9) / 12
     shapes = np.ascontiguousarray(np.hstack([centroids, mesh.area_vectors, moments]))
-    return Hull(mesh.vertices, mesh.facets.astype(np.uint32), shapes)
+    return Hull(mesh.vertices.T.copy(), mesh.facets.astype(np.uint32), shapes)
 
 
 @compiled
@@ -56,26 +56,38 @@ class Wetted(NamedTuple):
     corners: Cloud
     immersion: Array  # of each vertex
     centroids: Cloud  # of the wet polygons, with the mean elevation of their corners
-    polygons: Array
+    polygons: Array  # a column each
     wet: np.ndarray  # how many polygons are wet
 
     def size(self) -> int:
         return int(self.wet[0])
 
     def polygon(self, i: int) -> Polygon:
-        row = self.polygons[i]
-        return Polygon(vector_at(row, _CENTROID), vector_at(row, _AREA), vector_at(row, _LEAN))
+        return Polygon(
+            vector_in_column(self.polygons, _CENTROID, i),
+            vector_in_column(self.polygons, _AREA, i),
+            vector_in_column(self.polygons, _LEAN, i),
+        )
 
     def cut(self, position: Vec3, rotation: Rotation, sea: Surface, t: float) -> None:
-        vertices, facets, corners = self.hull.vertices, self.hull.facets, self.corners
-        immersion, down = self.immersion, rotation.z
-        for i in range(len(vertices)):
-            offset = rotation @ vector_at(vertices[i], 0)
+        corners, immersion, centroids = self.corners, self.immersion, self.centroids
+        for i in range(len(immersion)):
+            offset = rotation @ self.at(i)
             corners.north[i], corners.east[i] = offset.x, offset.y
             immersion[i] = position.z + offset.z
         sea.cloud_elevation(corners, position.x, position.y, t)
-        for i in range(len(vertices)):
+        for i in range(len(immersion)):
             immersion[i] -= corners.elevation[i]
+        self.wet[0] = self.gather_polygons(rotation.z)
+        for i in range(self.size()):
+            offset = rotation @ self.polygon(i).centroid
+            centroids.north[i], centroids.east[i] = offset.x, offset.y
+            centroids.z[i] = position.z + offset.z
+
+    @vectorised
+    def gather_polygons(self, down: Vec3) -> int:
+        """From the immersion of the vertices. Returns how many are wet."""
+        facets, eta, immersion = self.hull.facets, self.corners.elevation, self.immersion
         count = 0
         for f in range(len(facets)):
             i, j, k = facets[f, 0], facets[f, 1], facets[f, 2]
@@ -84,7 +96,7 @@ class Wetted(NamedTuple):
                 continue
             polygon = self.hull.whole(f, down)
             if wet_i and wet_j and wet_k:
-                elevation = (corners.elevation[i] + corners.elevation[j] + corners.elevation[k]) / 3
+                elevation = (eta[i] + eta[j] + eta[k]) * (1 / 3)
             else:
                 # Turn the facet so that i is alone on its side of the surface.
                 if wet_i == wet_k:
@@ -92,18 +104,15 @@ class Wetted(NamedTuple):
                 elif wet_i == wet_j:
                     i, j, k = k, i, j
                 polygon, elevation = self.clipped(i, j, k, polygon.area, down)
-            row, offset = self.polygons[count], rotation @ polygon.centroid
-            polygon.centroid.store(row, _CENTROID)
-            polygon.area.store(row, _AREA)
-            polygon.lean.store(row, _LEAN)
-            self.centroids.north[count], self.centroids.east[count] = offset.x, offset.y
-            self.centroids.z[count] = position.z + offset.z
+            polygon.centroid.store_in_column(self.polygons, _CENTROID, count)
+            polygon.area.store_in_column(self.polygons, _AREA, count)
+            polygon.lean.store_in_column(self.polygons, _LEAN, count)
             self.centroids.elevation[count] = elevation
             count += 1
-        self.wet[0] = count
+        return count
 
     def at(self, vertex: int) -> Vec3:
-        return vector_at(self.hull.vertices[vertex], 0)
+        return vector_in_column(self.hull.vertices, 0, vertex)
 
     def clipped(self, i: int, j: int, k: int, area: Vec3, down: Vec3) -> tuple[Polygon, float]:
         """The wet part of a facet whose edges i-j and i-k are cut, and its mean elevation."""
@@ -122,8 +131,9 @@ class Wetted(NamedTuple):
 
 
 def wetted_surface(hull: Hull) -> Wetted:
-    vertices, facets = len(hull.vertices), len(hull.facets)
-    polygons, count = np.zeros((facets, _POLYGON)), np.zeros(1, np.int64)
+    vertices, facets = hull.vertices.shape[1], len(hull.facets)
+    # Rows that are a power of two apart would compete for the same places in the cache.
+    polygons, count = np.zeros((_POLYGON, padded(facets) + 8)), np.zeros(1, np.int64)
     return Wetted(hull, cloud_for(vertices), np.zeros(vertices), cloud_for(facets), polygons, count)
 
 

@@ -30,7 +30,8 @@ def compiled(target: T) -> T:
     if isinstance(target, type):
         for name, method in vars(target).items():
             if inspect.isfunction(method) and method.__module__ == target.__module__:
-                methods[target, name], functions[method] = method, False
+                methods[target, name] = method
+                functions.setdefault(method, False)
     return target
 
 

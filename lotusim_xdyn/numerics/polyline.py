@@ -1,5 +1,6 @@
 """A short linear table, for look-ups so many and so scattered that a search would dominate."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,12 @@ class Polyline(NamedTuple):
 
 
 def polyline(x: ArrayLike, y: ArrayLike) -> Polyline:
-    """Through two points or more, in any order."""
+    """Through two points or more, in any order. Equal ones are one, to spare the cache."""
+    return _polyline(*(tuple(np.asarray(values, float).tolist()) for values in (x, y)))
+
+
+@functools.lru_cache(maxsize=64)
+def _polyline(x: tuple[float, ...], y: tuple[float, ...]) -> Polyline:
     knots, pieces = table(x, y)
     cells_per_unit = _CELLS / (knots[-1] - knots[0])
     cells = ((knots - knots[0]) * cells_per_unit).astype(int)

@@ -27,6 +27,11 @@ class Vec3(NamedTuple):
     def __neg__(self) -> "Vec3":
         return Vec3(-self.x, -self.y, -self.z)
 
+    @vectorised
+    def accumulate(self, term: "Vec3") -> "Vec3":
+        """The sum, for a loop whose terms may be added in any order, and so by SIMD."""
+        return Vec3(self.x + term.x, self.y + term.y, self.z + term.z)
+
     def dot(self, other: "Vec3") -> float:
         return self.x * other.x + self.y * other.y + self.z * other.z
 
@@ -43,6 +48,9 @@ class Vec3(NamedTuple):
     def store(self, out: Array, at: int) -> None:
         out[at], out[at + 1], out[at + 2] = self.x, self.y, self.z
 
+    def store_in_column(self, out: Array, row: int, column: int) -> None:
+        out[row, column], out[row + 1, column], out[row + 2, column] = self.x, self.y, self.z
+
 
 ZERO = Vec3(0.0, 0.0, 0.0)
 
@@ -50,6 +58,12 @@ ZERO = Vec3(0.0, 0.0, 0.0)
 @compiled
 def vector_at(values: Array, at: int) -> Vec3:
     return Vec3(values[at], values[at + 1], values[at + 2])
+
+
+@compiled
+def vector_in_column(values: Array, row: int, column: int) -> Vec3:
+    """A loop over the columns of such a table can use SIMD."""
+    return Vec3(values[row, column], values[row + 1, column], values[row + 2, column])
 
 
 @compiled

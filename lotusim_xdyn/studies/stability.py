@@ -98,8 +98,8 @@ class FloatingHull:
     def immersion(self, body_in_ned: Frame) -> Immersion:
         """What is under z = 0 in any position, balanced or not."""
         self._cut(body_in_ned.origin, body_in_ned.rotation, self._sea.surface, 0.0)
-        polygons = self._wetted.polygons[: self._wetted.size()]
-        centroid, area, lean = polygons.reshape(-1, 3, 3).transpose(1, 0, 2)
+        polygons = self._wetted.polygons[:, : self._wetted.size()]
+        centroid, area, lean = polygons.reshape(3, 3, -1).transpose(0, 2, 1)
         down = np.array(body_in_ned.rotation.z)
         footprint, depth = area @ down, centroid @ down + body_in_ned.origin.z
         volume, waterplane = float(footprint @ depth), float(footprint.sum())
