@@ -92,8 +92,7 @@ class Allocator(NamedTuple):
                 # Bounded, so that no finite order overflows.
                 thrust += self.shares[i, axis] * min(max(self.wanted[axis][0], -1e100), 1e100)
             possible = min(max(thrust, self.limits[i, 0]), self.limits[i, 1])
-            if possible != thrust:
-                scale = min(scale, possible / thrust)
+            scale = min(scale, possible / thrust if thrust else 1.0)
             self.thrusts[i] = thrust
         for i in range(len(self.thrusts)):
             self.thrusts[i] *= scale

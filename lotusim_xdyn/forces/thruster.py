@@ -153,8 +153,8 @@ class Thruster(NamedTuple):
         if n * n == 0:
             self.disc.blow(0.0, advance)
             return NO_WRENCH
-        thrust = self.bollard.at(n * abs(n)) * (1 - self.idling * advance / n)
-        thrust *= self.immersion.share(body)
+        efficiency = (1 - self.idling * advance / n) * self.immersion.share(body)
+        thrust = self.bollard.at(n * abs(n)) * efficiency
         self.disc.blow(thrust, advance)
         return self.per_newton * thrust
 

@@ -26,6 +26,7 @@ class Polyline(NamedTuple):
         x = min(max(x, self.first), self.last)
         cell = (x - self.first) * self.cells_per_unit
         i = int(self.guide[int(cell) if cell > 0 else 0])  # NaN is not above 0
+        i += int(self.pieces[i, 1] <= x)  # mostly enough, and with no branch to mispredict
         while self.pieces[i, 1] <= x:
             i += 1
         return float(self.pieces[i, 2] + (x - self.pieces[i, 0]) * self.pieces[i, 3])
