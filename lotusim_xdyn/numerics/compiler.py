@@ -2,8 +2,9 @@
 
 import ctypes
 import functools
+import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
 
@@ -14,6 +15,7 @@ from numba import types
 from numba.core import callconv, cgutils, registry
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_builtin, overload
+from numba.np.arrayobj import populate_array
 
 from lotusim_xdyn.errors import ModelError
 from lotusim_xdyn.numerics import compiled, links, primitives
@@ -32,10 +34,11 @@ def translate(owner: Layout, method: str, arguments: Layout, result: Layout) -> 
     """The code of a method, and whether another process could run it too."""
     for function in [*compiled.functions]:
         _register(function)
-    entry = _entry_for(getattr(owner.kind, method), returns=result is not layout_of(()))
-    own, *others = (layout.numba_type(types) for layout in (owner, arguments, result))
-    block = types.Tuple((types.int64, types.int64, own))
-    signature = types.int64(*map(types.CPointer, (block, *others)))
+    own, given, returned = (layout.numba_type(types) for layout in (owner, arguments, result))
+    read_block, read_arguments = _reader(types.Tuple((*[types.int64] * 2, own))), _reader(given)
+    returns = result is not layout_of(())
+    entry = _entry_for(getattr(owner.kind, method), read_block, read_arguments, returns)
+    signature = types.int64(*map(types.CPointer, (types.int64, types.int64, returned)))
     with mock.patch.object(callconv.CPUCallConv, "call_function", _call_inlined):
         function = numba.cfunc(signature, **_ENTRY_OPTIONS)(entry)
     _, _, (object_file, bitcode) = function._library.serialize_using_object_code()
@@ -57,9 +60,11 @@ def load_runtime() -> None:
     registry.cpu_target.target_context.refresh()
 
 
-def _entry_for(method: Callable[..., Any], returns: bool) -> Callable[..., int]:
+def _entry_for(
+    method: Callable[..., Any], read_block: Any, read_arguments: Any, returns: bool
+) -> Callable[..., int]:
     def entry(block: Any, arguments: Any, result: Any) -> int:
-        values = block[0][2:] + arguments[0]
+        values = read_block(block)[2:] + read_arguments(arguments)
         try:
             if returns:
                 result[0] = method(*values)
@@ -112,6 +117,50 @@ def _add_operator(name: str) -> None:
 
 for _name in ("__add__", "__sub__", "__mul__", "__matmul__", "__neg__"):
     _add_operator(_name)
+
+
+def _reader(whole: Any) -> Any:
+    """Reads a value of a Numba type from the words of its `Layout`."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        places = (builder.gep(arguments[0], [_WORD(i)]) for i in itertools.count())
+
+        def read(kind: Any) -> Any:
+            if isinstance(kind, types.BaseTuple):
+                return context.make_tuple(builder, kind, [*map(read, kind)])
+            if not isinstance(kind, types.Array):
+                pointer = context.get_data_type(kind).as_pointer()
+                return builder.load(builder.bitcast(next(places), pointer))
+            data, *shape = map(read, [types.CPointer(kind.dtype), *[types.int64] * kind.ndim])
+            size = _WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+            strides = [*itertools.accumulate(shape[:0:-1], builder.mul, initial=size)][::-1]
+            array = context.make_array(kind)(context, builder)
+            return populate_array(array, data, shape, strides, size, None)._getvalue()
+
+        return read(whole)
+
+    return intrinsic(lambda _, words: (whole(words), generate))
+
+
+@intrinsic
+def _laid_out(_: Any, whole: Any) -> Any:
+    """The address of a value's words, on the stack."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        def words(kind: Any, value: Any) -> Iterator[Any]:
+            if isinstance(kind, types.BaseTuple):
+                for i, part in enumerate(kind):
+                    yield from words(part, builder.extract_value(value, i))
+            elif isinstance(kind, types.Array):
+                array = context.make_array(kind)(context, builder, value)
+                yield from (array.data, *cgutils.unpack_tuple(builder, array.shape))
+            else:
+                yield value
+
+        laid = cgutils.make_anonymous_struct(builder, [*words(whole, arguments[0])])
+        return builder.ptrtoint(cgutils.alloca_once_value(builder, laid), _WORD)
+
+    return types.int64(whole), generate
 
 
 @intrinsic
@@ -185,7 +234,7 @@ _acquire = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.intp
 _release = types.ExternalFunction("PyThread_release_lock", types.void(types.intp))
 
 # Inlined, for the slot must outlive the call.
-_implements(links.stash, inline="always")(lambda values: lambda values: _address(_on_stack(values)))
+_implements(links.stash, inline="always")(lambda values: lambda values: _laid_out(values))
 _implements(links.invoke_stashed)(lambda *_: _invoke)
 _implements(primitives.doubles_at)(lambda *_: lambda address: _doubles(address))
 _implements(primitives.prefetch)(lambda *_: lambda address: _prefetch(address))

@@ -1,11 +1,12 @@
-"""Python values in the memory layout that Numba gives them.
+"""Python values as the words that compiled code reads.
 
-Scalars are eight bytes, so there is no padding. Arrays are borrowed: whoever packs a value keeps
-it alive.
+A scalar is one word of eight bytes. An array is its address and its shape, and is borrowed:
+whoever packs a value keeps it alive.
 """
 
 import ctypes
 import functools
+import math
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -49,7 +50,7 @@ class Layout:
 
 class _Array(Layout):
     def __init__(self, dtype: np.dtype[Any], ndim: int) -> None:
-        super().__init__(np.ndarray, f"{dtype}[{ndim}]", "q" * (5 + 2 * ndim))
+        super().__init__(np.ndarray, f"{dtype}[{ndim}]", "q" * (1 + ndim))
         self.dtype, self.ndim = dtype, ndim
 
     def numba_type(self, types: Any) -> Any:
@@ -59,13 +60,12 @@ class _Array(Layout):
     def flatten(self, value: Any) -> Any:
         if value.dtype != self.dtype or not value.flags.c_contiguous:
             raise TypeError(f"compiled code wants a contiguous array of {self.dtype} here")
-        # The two zeros are the array's owners: none.
-        return (0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides)
+        return (value.ctypes.data, *value.shape)
 
     def rebuild(self, words: Iterator[Any]) -> Any:
-        _, _, size, itemsize, data, *extents = (next(words) for _ in self.struct.format)
-        memory = (ctypes.c_char * (size * itemsize)).from_address(data)
-        return np.frombuffer(memory, self.dtype).reshape(extents[: self.ndim])
+        data, *shape = (next(words) for _ in self.struct.format)
+        memory = (ctypes.c_char * (math.prod(shape) * self.dtype.itemsize)).from_address(data)
+        return np.frombuffer(memory, self.dtype).reshape(shape)
 
 
 class _Tuple(Layout):
