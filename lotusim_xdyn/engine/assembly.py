@@ -23,6 +23,7 @@ from lotusim_xdyn.forces.body import EXAMPLE_BODY
 from lotusim_xdyn.forces.commands import Command, Response, slug
 from lotusim_xdyn.forces.model import ActuatorModel
 from lotusim_xdyn.forces.setup import Parts, ReportedWrench, Setup
+from lotusim_xdyn.numerics import arena
 from lotusim_xdyn.numerics.layout import layout_of
 from lotusim_xdyn.numerics.links import NO_LINK, Binding, Link, Links, invoke, links_of
 from lotusim_xdyn.numerics.notices import Notices
@@ -70,17 +71,17 @@ class Assembly:
         self.environment = environment
         self.state, self.slope, self.trial = (
             self.setup.memory("state", STATES),
-            *np.zeros((2, STATES)),
+            *arena.zeros(2, STATES),
         )
-        self.lazy = np.zeros(1)
+        self.lazy = arena.zeros(1)
         self.plan = self.setup.memory("sub-steps", 2)
         self.enabled = self.setup.memory("enabled", len(vessel.forces))
         self.enabled[:] = 1
         self.forces = self._build_forces()
         overlaid = self.parts.wave_motion is not None
         self.shown = self.setup.memory("reported state", STATES) if overlaid else self.state
-        self.wrenches = np.zeros((len(self.forces) + 2, 6))
-        self.inverse_mass = inverse_mass_at_origin(self.setup.inertia)
+        self.wrenches = arena.zeros(len(self.forces) + 2, 6)
+        self.inverse_mass = arena.copy(inverse_mass_at_origin(self.setup.inertia))
         blocked = np.zeros(6)
         self.constraints = vessel.blocked.build(self.inverse_mass, blocked)
         self.parts.wrenches += [
@@ -113,14 +114,14 @@ class Assembly:
             invoke(self.on_sense, (t, self.state, self.slope), ())
 
     def arrays(self) -> dict[int, int]:
-        """The bytes of each array that the body computes with, by identity: bodies share some."""
-        found, waiting = {}, [binding.owner for binding in self._kept]
+        """The bytes of each array that the body computes with, by address: bodies share some."""
+        found: dict[int, int] = {}
+        waiting = [binding.owner for binding in self._kept]
         while waiting:
             if isinstance(part := waiting.pop(), tuple):
                 waiting += part
             elif isinstance(part, np.ndarray):
-                whole = part.base if isinstance(part.base, np.ndarray) else part
-                found[id(whole)] = whole.nbytes
+                found[part.ctypes.data] = max(part.nbytes, found.get(part.ctypes.data, 0))
         return found
 
     def _build_forces(self) -> dict[str, Any]:
@@ -210,7 +211,7 @@ class Assembly:
         parts = [part for _, part in (*self.parts.added, *self.forces.items())]
         drivers = [part for part in parts if hasattr(part, "drive")]
         steady = len([*takewhile(lambda part: getattr(part, "steady", False), drivers)])
-        drive = Drivers(hooks("drive"), steady, np.full(1, np.nan))
+        drive = Drivers(hooks("drive"), steady, arena.copy(np.full(1, np.nan)))
         dynamics = Dynamics(
             inertia, self.inverse_mass, self.vessel.mass.added_coriolis,
             self.environment.sea.surface, self.environment.wind_link, self.environment.current_link,
@@ -227,13 +228,13 @@ class Assembly:
         if self.parts.wave_motion is not None:
             overlay = Overlay(self.parts.wave_motion, self.shown, np.zeros(STATES), on_sense)
             on_sense = bind(overlay, "sense", 0.0, state, state)
-        stages, rates = np.zeros((2, len(self.shared.solver.nodes), STATES))
+        stages, rates = arena.zeros(2, len(self.shared.solver.nodes), STATES)
         stepper = Stepper(
             self.shared.solver, rate,
             spectral_radius=bind(probe, "spectral_radius", 0.0, state, result=0.0),
             on_accept=bind(dynamics, "accept", 0.0, 0.0, state) if remembers else NO_LINK,
             on_sense=on_sense,
-            weights=stiffness.norm_weights(inertia),
+            weights=arena.copy(stiffness.norm_weights(inertia)),
             state=state, slope=self.slope, trial=self.trial, stages=stages, rates=rates,
             plan=self.plan, driven=drive.date, lazy=self.lazy,
             stiff=self.shared.notices[

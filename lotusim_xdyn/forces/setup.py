@@ -4,8 +4,6 @@ import functools
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, get_args
 
-import numpy as np
-
 from lotusim_xdyn.environment.models import Constants
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.errors import InputError, located
@@ -15,6 +13,7 @@ from lotusim_xdyn.forces.filters import Coordinate, Filter, MovingAverage
 from lotusim_xdyn.forces.poses import Point
 from lotusim_xdyn.hull.mesh import Mesh, check_floats
 from lotusim_xdyn.hull.wetted import Hull, Wetted, hull_of, wetted_surface
+from lotusim_xdyn.numerics import arena
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.history import History, history_in, history_words
 from lotusim_xdyn.numerics.notices import Notice, Notices
@@ -51,7 +50,7 @@ class Parts:
     """All that the models of one body have asked for."""
 
     frames: dict[str, Frame]  # by name, in the body frame
-    evaluated: Array = field(default_factory=lambda: np.zeros(STATES))  # the latest state tried
+    evaluated: Array = field(default_factory=lambda: arena.zeros(STATES))  # the latest state tried
     filtered: dict[str, Signal] = field(default_factory=dict)
     memory: dict[str, Array] = field(default_factory=dict)
     commands: dict[str, Command] = field(default_factory=dict)
@@ -99,7 +98,7 @@ class Setup:
 
     def own_moving_frame(self) -> Array:
         """Room to `store` the wrench as seen in a frame that is not fixed to the body."""
-        return self.parts.in_moving_frames.setdefault(self.name, np.zeros(6))
+        return self.parts.in_moving_frames.setdefault(self.name, arena.zeros(6))
 
     def command(self, key: str, unit: str = ANY_UNIT, default: float | None = None) -> Signal:
         """The model's command `key`, in SI. Without a default it starts at 0."""
@@ -124,13 +123,15 @@ class Setup:
     def output(self, key: str, with_model: bool = True) -> Signal:
         """An extra output, `key(model,body)` or `key(body)`, for `wrench` to write."""
         owner = f"{self.name},{self.body}" if with_model else self.body
-        output = Output(self.name, key, np.zeros(1))
+        output = Output(self.name, key, arena.zeros(1))
         return self.parts.outputs.setdefault(f"{key}({owner})", output).signal
 
     def partial_wrench(self, part: str, in_own_frame: bool = False) -> Array:
         """Room to `store` a share of the wrench, which is reported as `model(part)`."""
         frame_name = self.name if in_own_frame else ""
-        self.parts.wrenches.append(ReportedWrench(f"{self.name}({part})", np.zeros(6), frame_name))
+        self.parts.wrenches.append(
+            ReportedWrench(f"{self.name}({part})", arena.zeros(6), frame_name)
+        )
         return self.parts.wrenches[-1].values
 
     def memory(self, key: str, size: int) -> Array:
@@ -138,7 +139,7 @@ class Setup:
         name = f"{self.name}/{key}"
         if name in self.parts.memory:
             raise ValueError(f"the memory '{name}' is asked for twice")
-        return self.parts.memory.setdefault(name, np.zeros(size))
+        return self.parts.memory.setdefault(name, arena.zeros(size))
 
     def history(self, duration: float) -> History:
         """The body's states over the last `duration` seconds."""
@@ -163,7 +164,7 @@ class Setup:
             return self.parts.evaluated[index : index + 1]
         if state not in self.parts.filtered:
             duration = self.filters[state].duration if state in self.filters else 0.0
-            out = self.parts.filtered[state] = np.zeros(1)
+            out = self.parts.filtered[state] = arena.zeros(1)
             self.add(MovingAverage(self.history(duration), index, out))
         return self.parts.filtered[state]
 

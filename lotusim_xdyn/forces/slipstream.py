@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from lotusim_xdyn.errors import hint, require
 from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.numerics import arena
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.rotations import Frame
 from lotusim_xdyn.numerics.vectors import Vec3
@@ -25,7 +24,7 @@ class Disc(NamedTuple):
 def disc(setup: Setup, frame: Frame, diameter: float) -> Disc:
     """For the propeller being built, which must `blow` in each of its evaluations."""
     discs = setup.parts.shared.setdefault("discs", {})
-    return discs.setdefault(setup.name, Disc(frame.origin, diameter, np.zeros(2)))
+    return discs.setdefault(setup.name, Disc(frame.origin, diameter, arena.zeros(2)))
 
 
 def disc_named(setup: Setup, name: str) -> Disc:

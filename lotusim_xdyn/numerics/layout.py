@@ -64,7 +64,7 @@ class _Array(Layout):
 
     def rebuild(self, words: Iterator[Any]) -> Any:
         data, *shape = (next(words) for _ in self.struct.format)
-        memory = (ctypes.c_char * (math.prod(shape) * self.dtype.itemsize)).from_address(data)
+        memory: Any = (ctypes.c_char * (math.prod(shape) * self.dtype.itemsize)).from_address(data)
         return np.frombuffer(memory, self.dtype).reshape(shape)
 
 

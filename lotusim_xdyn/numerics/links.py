@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lotusim_xdyn.errors import ModelError, SimulatorError
+from lotusim_xdyn.numerics import arena
 from lotusim_xdyn.numerics.compiled import compiled, is_compiled
 from lotusim_xdyn.numerics.layout import layout_of
 from lotusim_xdyn.numerics.native import native
@@ -54,7 +55,8 @@ class Binding:
             fields = own.pack(owner)
             self._code = native(own, method, self._arguments, self._result)
             address, self._native = self._code.address, _ENTRY(self._code.address)
-        self._block = np.frombuffer(struct.pack("qq", address, _INTERPRET_ADDRESS) + fields, "b")
+        words = struct.pack("qq", address, _INTERPRET_ADDRESS) + fields
+        self._block = arena.copy(np.frombuffer(words, np.int64))
         self.link: Link = self._block.ctypes.data
         _bindings[self.link] = self
         if label and self._native is None:
@@ -89,7 +91,7 @@ class Binding:
 
 
 def links_of(bindings: list[Binding]) -> Links:
-    return np.array([binding.link for binding in bindings], np.int64)
+    return arena.copy(np.array([binding.link for binding in bindings], np.int64))
 
 
 def any_in_python() -> bool:
