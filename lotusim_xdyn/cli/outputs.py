@@ -24,6 +24,7 @@ OPENERS: dict[str, Callable[[Target], Output] | None] = {
     "map": None,
 }
 _GRID_POINTS_AT_ONCE = 2**18
+_TEXT_NUMBERS_AT_ONCE = 2**12  # longer texts would each be fresh memory, which doubles their cost
 
 
 def plan(sim: Simulation, requests: Iterable[OutputRequest], command_line: str) -> list[Target]:
@@ -61,6 +62,12 @@ class Writers:
         self._targets = targets
         self._outputs: list[tuple[Output, list[int], bool]] = []
         self.recorder = sim.recorder(self._columns)
+        most = [self.recorder.capacity]
+        if self._grid:
+            most.append(_GRID_POINTS_AT_ONCE // (len(self._grid.x) * len(self._grid.y)))
+        if any(target.request.format != "hdf5" for target in targets):
+            most.append(_TEXT_NUMBERS_AT_ONCE // max(len(self._columns), 1))
+        self._rows_at_once = max(min(most), 1)
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -76,9 +83,8 @@ class Writers:
 
     def write(self, rows: Array) -> None:
         grid, waves = self._grid, None
-        most = _GRID_POINTS_AT_ONCE // (len(grid.x) * len(grid.y)) if grid else len(rows)
-        for start in range(0, len(rows), most := max(most, 1)):
-            part = rows[start : start + most]
+        for start in range(0, len(rows), self._rows_at_once):
+            part = rows[start : start + self._rows_at_once]
             if grid:
                 waves = grid.sample(part[:, [self._columns[name] for name in grid.needs]])
             for output, columns, with_waves in self._outputs:
