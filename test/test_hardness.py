@@ -200,7 +200,7 @@ def test_an_hdf5_file_with_no_room_to_start_is_not_left_to_fill_the_disk(tmp_pat
 def test_a_run_that_could_never_end_is_refused(tmp_path):
     sim = simulation(vessel())
     for count in (1.5, np.inf):
-        with pytest.raises(TypeError, match="integer"):
+        with pytest.raises(InputError, match="integer"):
             sim.step(count)
     with pytest.raises(InputError, match=r"too large for steps of 0\.02 s"):
         sim.run(1e300)
