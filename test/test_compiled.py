@@ -4,6 +4,7 @@ import math
 import os
 import subprocess
 import sys
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lotusim_xdyn.numerics import elementary
+from lotusim_xdyn.numerics.compiled import compiled
+from lotusim_xdyn.numerics.links import Binding, invoke
 from support import ROOT
 
 MODEL = """
@@ -108,3 +111,28 @@ def test_our_cosine_and_exponential_are_the_librarys(x):
 def test_our_arctangent_finds_the_angle(turns, radius):
     y, x = np.float32([radius * math.sin(math.tau * turns), radius * math.cos(math.tau * turns)])
     assert elementary.angle_in_turns(y, x) == pytest.approx(turns, abs=1e-7)
+
+
+@compiled
+class Passing(NamedTuple):
+    cube: np.ndarray
+    listener: int
+
+    def last_plane(self, i: int, marks: np.ndarray) -> float:
+        invoke(self.listener, (self.cube[-1], (i, marks[1:])), ())
+        return self.cube[i, -1, -2] + marks[-1]
+
+
+@given(st.tuples(*[st.integers(2, 5)] * 3))
+def test_arrays_keep_their_shape_into_compiled_code_and_out_of_it(shape):
+    cube = np.arange(math.prod(shape), dtype=np.float32).reshape(shape)
+    marks, heard = np.array([3, 1, 4], np.uint8), []
+
+    class Listener:
+        def hear(self, plane, more):
+            heard.append((plane.tolist(), more[0], more[1].tolist()))
+
+    listener = Binding(Listener(), "hear", (cube[0], (0, marks)))
+    passing = Binding(Passing(cube, listener.link), "last_plane", (0, marks), 0.0)
+    assert passing(1, marks) == cube[1, -1, -2] + 4
+    assert heard == [(cube[-1].tolist(), 1, [1, 4])]
