@@ -48,7 +48,7 @@ class LinearFroudeKrylov(WaveTableModel):
         return database.need(self.content)
 
     def swell(self, setup: Setup) -> Array:
-        return np.zeros(3)
+        return np.zeros(6)
 
     def build(self, setup: Setup) -> Force:
         table = self.all_round(self.table(self.tables(setup.constants.rho)), setup)
@@ -110,7 +110,7 @@ class FirstOrder(NamedTuple):
     holds: bool
     overtaken: Notice
     added: AddedMass
-    swell: Array  # its velocity, in body axes
+    swell: Array  # as `swell_velocity`
     waves: Airy
     direction_to: Array  # of each of its components
     total: Array
@@ -123,8 +123,10 @@ class FirstOrder(NamedTuple):
             if train.gain != 0:
                 self.add(train, self.direction_to[int(self.waves.trains[index, 0]) :], body)
         wrench, swell = wrench_in(self.total).applied_at(self.point), vector_at(self.swell, 0)
-        # The table holds the swell's acceleration, but not the turning of its velocity.
-        return wrench if swell == ZERO else wrench + self.added.in_waves(body, swell, ZERO)
+        if swell == ZERO:
+            return wrench
+        # The table holds the swell's acceleration at a fixed place, in fixed axes.
+        return wrench + self.added.in_waves(body, swell, vector_at(self.swell, 3))
 
     def add(self, train: Train, direction_to: Array, body: Body) -> None:
         at, heading = body.in_ned(self.point), body.euler().z

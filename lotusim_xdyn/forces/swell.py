@@ -1,8 +1,8 @@
 """Waves so long that they carry a body along, as a current does.
 
 A database's radiation and diffraction cancel for a body that moves with the water, but only while
-its axes do not turn. The rest goes as the orbital velocity times the rate of turn. That is of
-second order, yet in a high swell it would be enough to throw a small boat over.
+it stays in place and its axes do not turn. The rest goes as a velocity times a rate of turn. That
+is of second order, yet in a high swell it would be enough to throw a small boat over.
 """
 
 import math
@@ -21,11 +21,13 @@ from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, product6
 from lotusim_xdyn.parameters import Array
 
 _SHORTEST = 3.0  # k·L/2; the share of such a wave is 10⁻⁴
+_MOMENT = 1e-3  # s
 
 
 def swell_velocity(setup: Setup) -> Array:
-    """In body axes: zero unless a model has called `follow_swell`."""
-    return setup.parts.shared.setdefault("swell velocity", np.zeros(3))
+    """In body axes, then the part of its rate that comes from the body's travel, (V·∇)v. Both are
+    zero unless a model has called `follow_swell`."""
+    return setup.parts.shared.setdefault("swell velocity", np.zeros(6))
 
 
 def follow_swell(setup: Setup) -> Array:
@@ -43,8 +45,13 @@ class Swell(NamedTuple):
     velocity: Array
 
     def prepare(self, body: Body) -> None:
-        _, in_ned, _ = self.waves.flow(Vec3(body.position.x, body.position.y, 0.0), body.t, 0.0)
-        body.rotation.inverse(in_ned).store(self.velocity, 0)
+        place, travel = body.position, body.rotation @ body.velocity * _MOMENT
+        _, here, _ = self.waves.flow(Vec3(place.x, place.y, 0.0), body.t, 0.0)
+        _, ahead, _ = self.waves.flow(
+            Vec3(place.x + travel.x, place.y + travel.y, 0.0), body.t, 0.0
+        )
+        body.rotation.inverse(here).store(self.velocity, 0)
+        body.rotation.inverse((ahead - here) * (1 / _MOMENT)).store(self.velocity, 3)
 
     def in_sea(self, sea: Sea) -> "Swell":
         """Each wave counts for e^(−(k·L/2)²), since a hull evens out the short ones."""
