@@ -127,10 +127,20 @@ def test_the_meshes_of_a_catamaran_keep_its_hydrostatics_and_its_bridge():
     assert lid[:, :, 1].min() > 0.7  # the water between the hulls stays free
 
 
+def test_the_light_mesh_of_a_tender_hull_keeps_its_gm():
+    """A round section has its metacentre at its centre, however deep it floats."""
+    export = shapes.revolved([-0.8, -0.5, 0.6, 0.75, 0.8], [0.01, 0.1, 0.1, 0.06, 0], sides=48)
+    loading = Loading(38, RHO, X, -Z, height=0.092)
+    hull = set_afloat(export, loading)
+    floating = FloatingHull(light_mesh(hull, loading), 38, Vec3(0.0, 0.0, hull.centre_z), RHO)
+    assert floating.particulars(floating.equilibrium()).gm == pytest.approx(0.008, rel=0.02)
+
+
 @pytest.mark.parametrize(
     ("triangles", "keys", "message"),
     [
-        (BOX, {"mass": 5000}, "would sink: read in m, the whole hull displaces 4,920 kg"),
+        (BOX, {"mass": 6000}, "would sink: read in m, the whole hull displaces 4,920 kg"),
+        (BOX, {"mass": 4915}, "awash or sinks: .* start from the file of the auv"),
         (BOX * 100, {}, "--units cm"),
         (BOX, {"height": 0.9}, "capsize or loll: .* G must be under 0.875 m"),
         (BOX, {"centre": np.array([0, 0.7, 0.2])}, "capsize"),

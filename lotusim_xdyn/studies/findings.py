@@ -20,6 +20,7 @@ from lotusim_xdyn.studies.captive import dives
 from lotusim_xdyn.studies.linear_model import Mode
 from lotusim_xdyn.studies.statics import Statics, depths, floats_on_mesh
 
+_VISCOUS = 0.05  # of critical damping: friction alone may give that much
 _ASKEW = math.radians(2)
 _RESISTANCES = ("resistance curve", "Holtrop & Mennen", "MMG maneuvering")
 _FOR_THE_SURFACE = (
@@ -121,7 +122,8 @@ def _damping(basin: Basin, modes: list[Mode]) -> Iterator[str]:
         if ratio < -1e-3:
             yield f"its {axis} has negative damping, {ratio:.2g} of critical, so it grows"
         # Roll and the horizontal motions do need viscous damping besides.
-        if linear.radiation and axis in ("heave", "pitch") and own > 0.5 * abs(total - own) > 0:
+        doubled = own > 0.5 * abs(total - own) > 0 and ratio * own > _VISCOUS * abs(total)
+        if linear.radiation and axis in ("heave", "pitch") and doubled:
             yield (
                 f"{axis} damping may be counted twice: beside the radiation's {total - own:.3g} at "
                 f"the natural period, other models give {own:.3g}; keep only the viscous part there"

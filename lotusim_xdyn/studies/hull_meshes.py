@@ -21,6 +21,8 @@ UNITS = {"m": 1.0, "mm": 1e-3, "cm": 1e-2, "in": 0.0254, "ft": 0.3048}
 MIRROR = np.array([1.0, -1.0, 1.0])
 _FINE_GRID = (151, 81, 101)  # odd, so that a keel on the centre plane is not missed
 _EMPTIEST = 0.003  # no boat displaces less of its hull's volume
+_FULLEST = 0.98  # nor more
+_DIVER = 1.1  # up to here, it is meant to be under water
 _LEAST_GM = 0.06  # of the beam, where the height of G is ours to choose
 _STEEPEST = math.radians(30)
 _LIGHT_PANELS = 130  # under water; the deck and the topsides come on top
@@ -120,7 +122,7 @@ def light_mesh(afloat: Afloat, loading: Loading) -> Mesh:
         mesh = Skin(quads, np.zeros(0, bool)).mesh()
         if afloat.symmetric:
             mesh = Mesh.from_triangles(_both_sides(mesh.triangles))
-        stretch = _stretch(_waterplane_moments(afloat.solid) / _waterplane_moments(mesh))
+        stretch = _stretch(mesh, afloat.solid)
         if abs(stretch - 1).max() < 0.04:
             break
     else:
@@ -152,6 +154,12 @@ def _unit(volume: float, loading: Loading) -> str:
     most = {unit: loading.rho * volume * scale**3 for unit, scale in UNITS.items()}
     fitting = [unit for unit in UNITS if _EMPTIEST < loading.mass / most[unit] < 1]
     unit = loading.unit or ("mm" if loading.mass < 1e-7 * most["m"] else "m")
+    require(
+        not _FULLEST < loading.mass / most[unit] < _DIVER,
+        f"with {loading.mass:,.6g} kg it is awash or sinks: read in {unit}, the whole hull "
+        f"displaces {most[unit]:,.6g} kg; check --mass, or for a vehicle that dives, start from "
+        "the file of the auv or the rov",
+    )
     if unit in fitting or (loading.unit and loading.mass < most[unit]):
         return unit
     fate = "would sink" if loading.mass >= most[unit] else "would hardly wet it"
@@ -276,15 +284,24 @@ def _both_sides(polygons: Array) -> Array:
     return np.concatenate([polygons, polygons[:, ::-1] * MIRROR + 0.0])
 
 
-def _waterplane_moments(mesh: Mesh) -> Array:
-    """The displaced volume, and the waterplane's second moments in pitch and in roll."""
+def _hydrostatics(mesh: Mesh) -> Array:
+    """The volume, the depth of its centre, and the metacentric radii in pitch and in roll."""
     hull = FloatingHull(mesh, mesh.volume / 2, ZERO, 1.0)
     wet = hull.immersion(SAME_FRAME)
     hull.volume, hull.centre = wet.volume, wet.centre_of_buoyancy
     found = hull.particulars(Floating(0.0, 0.0, 0.0, 0.0, 0.0))
-    return wet.volume * np.array([1, found.gm_longitudinal, found.gm])
+    return np.array([wet.volume, wet.centre_of_buoyancy.z, found.gm_longitudinal, found.gm])
 
 
-def _stretch(ratios: Array) -> Array:
-    """The factors along x, y and z that multiply those three by these."""
-    return np.exp(np.linalg.solve([[1, 1, 1], [3, 1, 0], [1, 3, 0]], np.log(ratios)))
+def _stretch(mesh: Mesh, solid: Mesh) -> Array:
+    """The factors along x, y and z that give the mesh the solid's volume and metacentres."""
+    from scipy.optimize import brentq
+
+    own, wanted = _hydrostatics(mesh), _hydrostatics(solid)
+
+    def factors(z: float) -> Array:
+        # A radius goes as the square of its own factor over z's, and makes up for B's depth.
+        radii = np.maximum(wanted[2:] + own[1] * z - wanted[1], 0)
+        return np.r_[np.sqrt(radii / own[2:] * z), z]
+
+    return factors(brentq(lambda z: factors(z).prod() - wanted[0] / own[0], 0.01, 100))
