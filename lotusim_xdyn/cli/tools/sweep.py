@@ -81,8 +81,12 @@ def run(options: argparse.Namespace) -> int:
     opener = functools.partial(workers.local, min(jobs, len(cases)))
     if options.scheduler:
         opener = functools.partial(workers.cluster, options.scheduler)
-    with progress_bar(len(cases), "cases") as show:
-        outcomes = sweep(scenario, method, cases, options.output, opener, show)
+    try:
+        with progress_bar(len(cases), "cases") as show:
+            outcomes = sweep(scenario, method, cases, options.output, opener, show)
+    except KeyboardInterrupt:
+        log.warning("interrupted; the finished cases are kept, and the same command resumes")
+        raise
     table, picture = options.output / TABLE, options.output / PICTURE
     write_whole(table, operability.as_csv(outcomes, method, limits).encode())
     with figures.drawing(*operability.size_of(outcomes)) as figure:
