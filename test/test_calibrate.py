@@ -9,7 +9,7 @@ import yaml
 from rosbags.rosbag2 import Writer
 from sea_trials import NOISE, half_off, overrides, sail, write_csv
 
-from lotusim_xdyn import Simulation
+from lotusim_xdyn import InputError, Simulation
 from lotusim_xdyn.cli.main import main
 from lotusim_xdyn.formats.bag_columns import Series
 from lotusim_xdyn.formats.bag_reader import Bag, jazzy_types
@@ -229,6 +229,15 @@ def test_a_combination_that_the_data_cannot_split_is_named_and_one_of_it_is_left
     assert found.value("damping matrix[0]") / 125 == pytest.approx(40 / 150, rel=0.01)
 
 
+def test_one_window_that_tips_the_other_way_does_not_condemn_a_right_fit(tool, tmp_path):
+    hidden = half_off("rov", ["hull.quadratic[0]", "hull.quadratic[1]"])
+    write_csv(tmp_path / "log.csv", sail("rov", 60, hidden, seed=2))  # it ends on end, awash
+    status, report = tool("rov", "log.csv", "--fit", *hidden)
+    assert status == 0, report
+    found = overrides("rov_calibrated.yml")
+    assert {path: found.value(path) for path in hidden} == pytest.approx(hidden, rel=0.03)
+
+
 def test_actual_values_in_a_result_file_are_not_lagged_twice(tool, tmp_path):
     def text(drag):
         body = sledge(drag)
@@ -292,6 +301,23 @@ def test_a_table_in_enu_with_its_own_names_and_units_gives_the_same_motion(tmp_p
 
 
 @pytest.mark.parametrize(
+    ("factors", "message"),
+    [
+        ({"r": 57.3}, "'r' is 5. times the rate of 'psi'.* r=SOURCE:deg/s"),
+        ({"psi": 57.3}, "'r' is 0.01. times the rate of 'psi'.* psi=SOURCE:deg"),
+        ({"t": 1000}, "too large for seconds.* t=t:ms"),
+    ],
+)
+def test_a_slow_turn_in_other_units_is_refused(tmp_path, factors, message):
+    t = np.r_[0:40:0.1, 60:100:0.1]
+    log = {"t": t + 1.7e9, "psi": 0.05 * np.sin(0.2 * t), "r": 0.01 * np.cos(0.2 * t)}
+    assert read_measurements(write_csv(tmp_path / "a.csv", log), "b", {}, Naming()).motion
+    write_csv(tmp_path / "a.csv", {name: log[name] * factors.get(name, 1) for name in log})
+    with pytest.raises(InputError, match=message):
+        read_measurements(tmp_path / "a.csv", "b", {}, Naming())
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("log.csv --fit dampning", "The groups are damping, added-mass"),
@@ -303,6 +329,8 @@ def test_a_table_in_enu_with_its_own_names_and_units_gives_the_same_motion(tmp_p
         ("log.csv --fit damping --map motor/rmp=u", "did you mean 'motor/rpm'"),
         ("log.csv --fit damping --map u=u:kg", "wrong dimension"),
         ("log.csv --fit damping --map phi=t", "not to be in radians"),
+        ("log.csv --fit damping --map t=1000*t", "if the time is not in seconds"),
+        ("log.csv --fit damping --map u=-u", "goes against the measured u"),
         ("log.csv --fit damping --ignore u", "no motion that changes"),
         ("log.csv --fit damping --window 150", "try a shorter --window"),
         ("log.csv --fit damping --window 0.001", "try a longer --window"),

@@ -57,7 +57,34 @@ def tidy(series: Series) -> Series:
     return Series(t[kept], values[kept])
 
 
-def check_radians(name: str, angles: Array) -> None:
+def check_angles(motion: dict[str, Series]) -> None:
+    for angle, rate in zip(CHANNELS[3:6], CHANNELS[9:], strict=True):
+        if angle in motion:
+            _check_radians(angle, motion[angle].values)
+        if angle in motion and rate in motion:
+            _check_rate(angle, rate, motion)
+
+
+def _check_rate(angle: str, rate: str, motion: dict[str, Series]) -> None:
+    """A rate that follows its angle closely, but on quite another scale, is in another unit."""
+    (dates, angles), (t, rates) = motion[angle], motion[rate]
+    marks = np.linspace(max(dates[0], t[0]), min(dates[-1], t[-1]), min(len(dates), len(t)) // 5)
+    if len(marks) < 20 or marks[0] >= marks[-1]:
+        return
+    by_angle = np.diff(np.interp(marks, dates, np.unwrap(angles)))
+    by_rate = np.diff(np.interp(marks, t, np.cumsum(rates * np.gradient(t))))
+    # Ranks and medians, which a gap or a spike does not upset.
+    ranks = np.argsort(np.argsort([by_angle, by_rate]))
+    ratio = np.median(abs(by_rate)) / (np.median(abs(by_angle)) or np.nan)
+    if abs(np.corrcoef(ranks)).min() > 0.8 and (ratio > 10 or ratio < 0.1):
+        advice = f"{rate}=SOURCE:deg/s" if ratio > 1 else f"{angle}=SOURCE:deg"
+        raise InputError(
+            f"'{rate}' is {ratio:.2g} times the rate of '{angle}'; check the units of both and of "
+            f"the time, and give them as in --map {advice}"
+        )
+
+
+def _check_radians(name: str, angles: Array) -> None:
     """A heading may be unwrapped, but no vehicle turns by a radian between most samples."""
     too_fast = len(angles) > 20 and np.mean(abs(np.sin(np.diff(angles) / 2)) > 0.5) > 0.2
     too_large = np.percentile(abs(angles), 95) > 7 and (name != "psi" or np.ptp(angles) < 361)

@@ -19,7 +19,7 @@ from lotusim_xdyn.formats.bag_reader import Bag, Message, is_bag
 from lotusim_xdyn.formats.channels import (
     CHANNELS,
     UNITS,
-    check_radians,
+    check_angles,
     from_enu,
     motion_in,
     moves,
@@ -83,8 +83,7 @@ def read_measurements(
         for name in naming.ignored:
             motion.pop(names.own(name), None)
         require(motion, "has no motion that changes")
-        for name in motion.keys() & CHANNELS[3:6]:
-            check_radians(name, motion[name].values)
+        check_angles(motion)
         orders = {signal: found[signal] for signal in commands if signal in found}
         if commands and not (orders or naming.free or any(c.scheduled for c in commands.values())):
             wanted = ", ".join(topic_name(own) for own in commands.values() if not _is_relayed(own))
@@ -152,6 +151,10 @@ def _read_table(path: Path, body: str, names: _Names, naming: Naming) -> dict[st
     values = {name: table[column] * factor for name, (column, factor) in sources.items()}
     t = values.pop("t")
     require(np.isfinite(t).any(), "has no row with a time")
+    require(
+        np.nanmin(t) < 1e11,
+        f"its times are too large for seconds; give their unit, as in --map t={sources['t'][0]}:ms",
+    )
     t = t - np.nanmin(t) * (np.nanmin(t) > 1e8)  # a date
     found = {name: Series(t, own) for name, own in values.items()}
     return from_enu(found) if naming.axes == "enu" else found

@@ -54,7 +54,13 @@ def natural_window(vessel: Vessel, g: float, recordings: Sequence[Measurements])
     series = [max(own.motion.values(), key=lambda series: len(series.t)) for own in recordings]
     interval = max(float(np.median(np.diff(own.t))) for own in series)
     duration = sum(float(np.ptp(own.t)) for own in series)
-    return min(max(10 * math.sqrt(length_of(vessel) / g), 12 * interval), duration / 4)
+    usual = 10 * math.sqrt(length_of(vessel) / g)
+    require(
+        interval < 3 * usual,
+        f"samples {interval:.3g} s apart cannot show how this vessel moves; if the time is not in "
+        "seconds, give its unit, as in --map t=COLUMN:ms, else give a --window",
+    )
+    return min(max(usual, 12 * interval), duration / 4)
 
 
 def calibrate(

@@ -42,24 +42,56 @@ def rounded(found: Calibration) -> Array:
     return values
 
 
-def errors(found: Calibration) -> dict[str, tuple[float, float, float]]:
+def errors(found: Calibration) -> dict[str, Array]:
     """On held-out data, in SI: the rms error before and after, and the motion's own deviation."""
+    return {name: np.sqrt(np.nanmean(own, axis=(1, 2))) for name, own in _squares(found).items()}
+
+
+def objection(found: Calibration) -> str:
+    """Why the values are not fit to be written, if so."""
+    if names := list(_contradicted(found)):
+        return (
+            f"the model goes against the measured {', '.join(names)}. Check the axes (--axes), the "
+            f"signs, the units and which actuator is which, or give --ignore {' '.join(names)}"
+        )
+    if found.confidence.held.all():
+        return "nothing was determined"
+    return "" if _is_better(found) else "the fit predicts worse"
+
+
+def _squares(found: Calibration) -> dict[str, Array]:
+    """Of those three, as (3, window, bin), with NaN where nothing was measured."""
     measured, seen = _held_out(found)
     table = {}
     for i in np.flatnonzero(seen[:, LEAD:].any(axis=(0, 1))):
         own, ahead = seen[..., i], seen[..., i] & (np.arange(BINS) >= LEAD)
         mean = (measured[..., i] * own).sum(axis=1) / np.maximum(own.sum(axis=1), 1)
         models = [*(model[found.held_out][..., i] for model in found.predictions), mean[:, None]]
-        errors = [(model - measured[..., i])[ahead] for model in models]
-        before, after, swing = np.sqrt(np.mean(np.square(errors), axis=1))
-        table[CHANNELS[i]] = before, after, swing
+        squares = np.where(ahead, [(model - measured[..., i]) ** 2 for model in models], np.nan)
+        table[CHANNELS[i]] = squares[:, ahead.any(axis=1)]
     return table
 
 
-def is_better(found: Calibration) -> bool:
+def _typical_errors(found: Calibration) -> dict[str, Array]:
+    """The median window's, since even a right model may tip the other way in one of them."""
+    by_window = {name: np.nanmean(own, axis=2) for name, own in _squares(found).items()}
+    return {name: np.median(np.sqrt(own), axis=1) for name, own in by_window.items()}
+
+
+def _contradicted(found: Calibration) -> Iterator[str]:
+    """Channels that move well beyond their noise, and that a constant predicts far better."""
+    measured, seen = _held_out(found)
+    for name, (_, after, swing) in _typical_errors(found).items():
+        i = CHANNELS.index(name)
+        noise = np.median(abs(np.diff(measured[..., i][seen[..., i]], prepend=np.inf)))
+        if after > 2 * swing > 4 * noise:
+            yield name
+
+
+def _is_better(found: Calibration) -> bool:
     """Whether held-out data are predicted no worse than before, over all the channels."""
     ratios = [(after + 1e-3 * swing + 1e-12) / (before + 1e-3 * swing + 1e-12)
-              for before, after, swing in errors(found).values()]  # fmt: skip
+              for before, after, swing in _typical_errors(found).values()]  # fmt: skip
     return not ratios or bool(np.mean(np.log(ratios)) < 0.05)
 
 

@@ -99,8 +99,7 @@ def _conclude(found: "Calibration", output: Path, plot: Path | None) -> int:
         with drawing(10, 1 + 1.3 * math.ceil(len(reports.errors(found)) / 2)) as figure:
             reports.draw(figure, found)
             save(figure, plot)
-    if found.confidence.held.all() or not reports.is_better(found):
-        why = "nothing was determined" if found.confidence.held.all() else "the fit predicts worse"
+    if why := reports.objection(found):
         print(f"No file was written: {why}.")
         return 1
     overrides = found.unknowns.overrides
