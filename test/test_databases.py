@@ -129,6 +129,17 @@ def test_capytaine_dimensions_are_read_by_name():
     assert np.array_equal(one.excitation.values, other.excitation.values)
 
 
+def test_frequencies_that_capytaine_could_not_solve_are_left_out(caplog):
+    xarray = pytest.importorskip("xarray")
+    dataset = xarray.load_dataset(shared(CAPYTAINE_HEMISPHERE))
+    whole, solved = capytaine.from_dataset(dataset), dataset.omega > dataset.omega.min()
+    names = ("added_mass", "radiation_damping", "excitation_force")
+    rest = capytaine.from_dataset(dataset.assign({n: dataset[n].where(solved) for n in names}))
+    assert np.array_equal(rest.radiation.damping, whole.radiation.damping[1:])
+    assert np.array_equal(rest.excitation.values, whole.excitation.values[1:])
+    assert "no solution: 1 of" in caplog.text
+
+
 def test_capytaine_tables_move_to_the_rotation_centre():
     xarray = pytest.importorskip("xarray")
     centred = xarray.load_dataset(shared(CAPYTAINE_HEMISPHERE))

@@ -4,6 +4,7 @@ There z is up, the time factor is e^(−iωt), and phases are those of the wave 
 The database is about the dataset's `rotation_center`, or the mesh's origin if it has none.
 """
 
+import logging
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from lotusim_xdyn.errors import InputError, import_extra, require
 from lotusim_xdyn.formats.files import MAX_FILE_BYTES, read_bytes
 from lotusim_xdyn.hull.database import DOFS, Database, Radiation, WaveTable, from_z_up
 from lotusim_xdyn.parameters import Array
+
+log = logging.getLogger(__name__)
 
 _MATRIX = ("influenced_dof", "radiating_dof")
 _OLDER_PAIRS = ("wave_direction_k", "wave_direction_l")
@@ -45,7 +48,7 @@ def from_dataset(dataset: Any, name: str = "the Capytaine dataset") -> Database:
 
     Without a variable `RAO`, the motions are solved for, if the inertia and stiffness are there.
     """
-    results = _Results(dataset)
+    results = _Results(dataset, name)
     radiation, at_infinity = results.radiation()
     database = Database(
         name,
@@ -68,13 +71,31 @@ def from_dataset(dataset: Any, name: str = "the Capytaine dataset") -> Database:
     return database
 
 
+def _solved(dataset: Any, frequency: str, name: str) -> Any:
+    """Capytaine writes NaN where it has no solution, as for the longest waves in finite depth."""
+    if "added_mass" not in dataset or frequency not in dataset["added_mass"].dims:
+        return dataset
+    gaps = dataset["added_mass"].isnull()
+    failed = gaps.any([other for other in gaps.dims if other != frequency]).values
+    if not failed.any():
+        return dataset
+    require(not failed.all(), "its added mass is NaN at every frequency")
+    omega = dataset["omega"].values[failed]
+    log.warning(
+        "%s: left out, having no solution: %d of its frequencies, from %.3g to %.3g rad/s",
+        name, len(omega), omega.min(), omega.max(),
+    )  # fmt: skip
+    return dataset.isel({frequency: ~failed})
+
+
 class _Results:
-    def __init__(self, dataset: Any) -> None:
+    def __init__(self, dataset: Any, name: str) -> None:
         require("omega" in dataset.variables, "is not from Capytaine: it has no 'omega'")
         if dataset["omega"].ndim == 0:
             dataset = dataset.expand_dims("omega")
-        self.dataset, self.frequency = dataset, dataset["omega"].dims[0]
-        self.omega = np.asarray(dataset["omega"].values, float)
+        self.frequency = dataset["omega"].dims[0]
+        self.dataset = _solved(dataset, self.frequency, name)
+        self.omega = np.asarray(self.dataset["omega"].values, float)
         self.waves = (self.omega > 0) & (self.omega < math.inf)
         self.depth = self.scalar("water_depth", math.inf)
         require(self.depth > 0, f"the water depth is {self.depth:g}")
