@@ -104,7 +104,7 @@ def test_how_steps_are_grouped_changes_no_bit(counts):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"dt": 0}, "positive"), ({"dt": math.nan}, "positive"), ({"solver": "rk5"}, "'rk4'")],
+    [({"dt": 0}, "positive"), ({"dt": math.nan}, "finite"), ({"solver": "rk5"}, "'rk4'")],
 )
 def test_a_bad_step_or_solver_is_named(options, message):
     with pytest.raises(InputError, match=message):
