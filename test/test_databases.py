@@ -310,6 +310,21 @@ def test_a_bad_table_that_xdyn_skips_is_left_out_with_its_line(tmp_path, caplog)
     assert re.search(r"a\.hdb:\d+: expected a number.*left out", caplog.text)
 
 
+def test_an_empty_drift_table_is_no_table(tmp_path):
+    _, read = edited_hdb(tmp_path, "INCIDENCE_DFM", lambda rows: "")
+    assert read.diffraction
+    assert not read.offers("drift")
+
+
+def test_a_nan_among_the_motions_stops_only_the_runs_that_follow_them(tmp_path):
+    text = re.sub(r"(heave motion at.*\n\s*)\S+", r"\1NaN", shared(PRECAL).read_text(), count=1)
+    (tmp_path / "a.ini").write_text(text)
+    loads = {"model": "wave loads", "database": "a.ini", "drift": []}
+    simulation(vessel(loads), folder=tmp_path)
+    with pytest.raises(InputError, match=r"a\.ini:\d+: expected a number, found 'NaN'"):
+        simulation(vessel(loads | {"excitation": ["heave"]}), folder=tmp_path)
+
+
 def test_inconsistent_files_say_what_is_wrong(tmp_path):
     path = write_hdb(tmp_path / "a.hdb", [3.0, 5.0, 4.0])
     with pytest.raises(InputError, match=r"a\.hdb:4: periods must increase"):

@@ -90,10 +90,10 @@ class WaveLoadsModel(WaveTableModel):
         """Those that are excited, and those that follow the RAOs."""
         excited, moved = self.excited, self.moved
         if excited is None:
-            by_default = _HORIZONTAL if database.motion and not database.radiation else ()
+            by_default = _HORIZONTAL if database.offers("motion") and not database.radiation else ()
             following = by_default if moved is None else moved
             return _others(following), _indices(following)
-        if moved is None and excited and database.motion:
+        if moved is None and excited and database.offers("motion"):
             return _indices(excited), _others(excited)
         return _indices(excited), _indices(moved or ())
 
@@ -111,7 +111,7 @@ class WaveLoadsModel(WaveTableModel):
     def build(self, setup: Setup) -> Force:
         database = self.tables(setup.constants.rho)
         excited, moved = self.first_order_axes(database)
-        by_default = _HORIZONTAL if database.drift else ()
+        by_default = _HORIZONTAL if database.offers("drift") else ()
         drifting = _indices(by_default if self.drifting is None else self.drifting)
         require(excited or moved or drifting, "'excitation', 'motion' and 'drift' are all empty")
         loads, raos, mean = tables = [

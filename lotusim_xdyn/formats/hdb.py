@@ -1,21 +1,16 @@
 """The HDB files of AQUA+ and Diodore: `[SECTION]` titles over rows of numbers, z up."""
 
-import logging
 import math
 import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from lotusim_xdyn.errors import InputError
-from lotusim_xdyn.formats.number_rows import Line, block
+from lotusim_xdyn.formats.number_rows import Line, block, if_readable
 from lotusim_xdyn.hull.database import Database, Radiation, WaveTable, from_z_up, phasor
 from lotusim_xdyn.parameters import Array
-
-T = TypeVar("T")
-log = logging.getLogger(__name__)
 
 _TOUCHING = re.compile(r"(?<=E[-+]\d\d)-")  # a minus sign can fill the gap between two columns
 _TITLE = re.compile(r"\[([^\]]*)\](.*)")
@@ -30,6 +25,7 @@ class _Section(NamedTuple):
 
 def parse(path: Path, lines: list[Line]) -> Database:
     file = _Hdb(path, lines)
+    file.check_end()
     speed = file.find("FORWARD_SPEED")
     radiation, at_infinity = file.radiation()
     return Database(
@@ -38,12 +34,14 @@ def parse(path: Path, lines: list[Line]) -> Database:
         added_mass_at_infinity=at_infinity,
         froude_krylov=file.first_order("FKFM"),
         diffraction=file.first_order("DFFM"),
-        excitation=file.first_order("EFM"),
-        motion=file.if_readable(file.first_order, "RAO"),
-        drift=file.drift(),
-        stiffness=file.if_readable(file.matrix, "HYDROSTATIC_MATRIX"),
-        rigid_body=file.if_readable(file.matrix, "MASS_INERTIA_MATRIX"),
         forward_speed=speed.title.parse(speed.value) if speed and speed.value else 0.0,
+        **if_readable(
+            excitation=lambda: file.first_order("EFM"),
+            motion=lambda: file.first_order("RAO"),
+            drift=file.drift,
+            stiffness=lambda: file.matrix("HYDROSTATIC_MATRIX"),
+            rigid_body=lambda: file.matrix("MASS_INERTIA_MATRIX"),
+        ),
     )
 
 
@@ -67,15 +65,13 @@ class _Hdb:
     def find(self, name: str) -> _Section | None:
         return next((section for section in self.sections if section.name == name), None)
 
-    def if_readable(self, read: Callable[[str], T], name: str) -> T | None:
-        """For a table that xdyn skips. A fault at the end is an error: the file may be cut."""
-        try:
-            return read(name)
-        except InputError as error:
-            if name in self.sections[-1].name:
-                raise
-            log.warning("%s; that table is left out", error)
-            return None
+    def check_end(self) -> None:
+        """A file that was cut short is refused whole, since it may have lost other tables too."""
+        name = self.sections[-1].name
+        if found := re.match(r"INCIDENCE_(\w+?)_(MOD|PH)_", name):
+            self.first_order(found[1])
+        elif name.startswith("INCIDENCE_DFM_"):
+            self.drift()
 
     def matrix(self, name: str) -> Array | None:
         section = self.find(name)
@@ -123,7 +119,9 @@ class _Hdb:
     def family(self, prefix: str) -> list[_Section]:
         """The sections of one table, a heading each. Their own numbering is unreliable."""
         sections = [section for section in self.sections if section.name.startswith(prefix)]
-        if sections and sections[-1] is self.sections[-1] and len(sections) < self.heading_count:
+        if not any(section.rows for section in sections):  # titles of what was not computed
+            return []
+        if sections[-1] is self.sections[-1] and len(sections) < self.heading_count:
             message = f"the file ends after {len(sections)} of its {self.heading_count} headings"
             raise self.last.error(message)
         return sections

@@ -1,15 +1,19 @@
 """Rows of numbers as Fortran programs print them, each with its line."""
 
+import logging
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.formats.files import NOT_UTF8, read_bytes
 from lotusim_xdyn.parameters import Array
+
+log = logging.getLogger(__name__)
 
 MAX_TABLE_BYTES = 128 * 2**20
 MAX_LINES = 3_000_000
@@ -64,6 +68,18 @@ def read_lines(path: Path) -> list[Line]:
         if "E" in above and above[:1].isdigit() and last[:1].isdigit() and len(last) < len(above):
             raise lines[-1].error(f"the file is cut short, inside the number '{last}'")
     return lines
+
+
+def if_readable(**readers: Callable[[], Any]) -> dict[str, Any]:
+    """Fields of a `Database` that most runs do without. A fault stops only those that need it."""
+    tables, faults = {}, {}
+    for name, read in readers.items():
+        try:
+            tables[name] = read()
+        except InputError as error:
+            faults[name] = str(error)
+            log.warning("%s; that table is left out", error)
+    return tables | {"faults": faults}
 
 
 def block(title: Line, lines: list[Line], rows: int, columns: int) -> Array:

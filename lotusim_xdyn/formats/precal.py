@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lotusim_xdyn.formats.number_rows import Line, block
+from lotusim_xdyn.formats.number_rows import Line, block, if_readable
 from lotusim_xdyn.hull.database import DOFS, Database, Radiation, WaveTable, from_z_up, phasor
 from lotusim_xdyn.parameters import Array
 
@@ -39,13 +39,15 @@ def parse(path: Path, lines: list[Line]) -> Database:
         added_mass_at_infinity=file.matrix("total_added_mass_matrix_inf_freq_U1_mu1"),
         froude_krylov=file.table([f"F_inc_m{i}" for i in range(1, 7)]),
         diffraction=file.table(diffraction),
-        excitation=file.table([f"F_exc_m{i}" for i in range(1, 7)]),
-        motion=file.table([f"{dof} motion" for dof in DOFS]),
-        drift=file.table([f"F_drift_m{i}" for i in range(1, 7)], phased=False),
-        stiffness=file.matrix("total_restoring_matrix"),
-        rigid_body=file.matrix("total_mass_matrix"),
         depth=math.inf if depth is not None and depth <= 0 else depth,
         forward_speed=next((r.speed for r in file.records.get(diffraction[0], [])), 0.0),
+        **if_readable(
+            excitation=lambda: file.table([f"F_exc_m{i}" for i in range(1, 7)]),
+            motion=lambda: file.table([f"{dof} motion" for dof in DOFS]),
+            drift=lambda: file.table([f"F_drift_m{i}" for i in range(1, 7)], phased=False),
+            stiffness=lambda: file.matrix("total_restoring_matrix"),
+            rigid_body=lambda: file.matrix("total_mass_matrix"),
+        ),
     )
 
 

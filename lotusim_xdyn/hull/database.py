@@ -7,7 +7,7 @@ to, in body axes: 0 from astern, π/2 from port, π from ahead.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -158,6 +158,7 @@ class Database:
     depth: float | None = None  # m; infinite for deep water
     rho: float | None = None  # if given, the loads follow the scenario's density
     forward_speed: float = 0.0
+    faults: dict[str, str] = field(default_factory=dict)  # why a table of the file is left out
 
     def __post_init__(self) -> None:
         require(any(getattr(self, name) is not None for name in _CONTENTS), "holds no usable table")
@@ -168,8 +169,13 @@ class Database:
         if self.excitation is None and one and other and _same_grid(one, other):
             object.__setattr__(self, "excitation", replace(one, values=one.values + other.values))
 
+    def offers(self, content: str) -> bool:
+        """Whether the file has it, readable or not: a fault must not change a default."""
+        return getattr(self, content) is not None or content in self.faults
+
     def need(self, content: str) -> Any:
         if getattr(self, content) is None:
+            require(content not in self.faults, self.faults.get(content, ""))
             held = "; ".join(text for n, text in _CONTENTS.items() if getattr(self, n) is not None)
             raise InputError(f"{self.name} has no {_CONTENTS[content]}; it has: {held}")
         return getattr(self, content)
