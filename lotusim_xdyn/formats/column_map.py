@@ -27,9 +27,10 @@ class Column(Declared):
     unit: str = key("unit", "", "Such as `deg`, `kn` or `kN*m`", default="")
     scale: float = key("scale", "1", "Such as −1, for the opposite sign", default=1.0)
 
-    def in_si(self, values: Array, expected: str) -> Array:
-        with located(self.where):
-            return values * self.scale * (units.factor(self.unit, expected) if self.unit else 1.0)
+    def in_si(self, values: Array, expected: str, stated: str = "") -> Array:
+        """`stated` is the unit under the log's own header."""
+        with located(self.where if self.unit else f"the column '{self.name}'"):
+            return values * self.scale * units.factor(self.unit or stated or expected, expected)
 
 
 @dataclass(frozen=True, eq=False)

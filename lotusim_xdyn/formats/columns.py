@@ -8,11 +8,13 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
 from lotusim_xdyn.errors import InputError, hint, located
+from lotusim_xdyn.formats import units
 from lotusim_xdyn.formats.files import NOT_UTF8
 from lotusim_xdyn.formats.quantities import in_scale
 from lotusim_xdyn.parameters import Array
@@ -20,6 +22,7 @@ from lotusim_xdyn.parameters import Array
 MAX_LINE = 2**22  # characters
 _BATCH = 2**20  # characters; a file of any length is read in pieces of this size
 _PREAMBLE_LINES, _PREAMBLE_BATCHES = 100, 2
+_MOST_UNITS = 50  # looked at, to tell a row of units
 _SPACE = " "  # as a delimiter: any run of white space
 _DELIMITERS = (";", "\t", ",", "|", _SPACE)
 # Thousands may be grouped, by spaces, apostrophes, commas or points.
@@ -31,6 +34,8 @@ _NUMBER = re.compile(
 _AMBIGUOUS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$|#+$)")  # but not a spreadsheet's error, `#DIV/0!`
 _GAPS = ("", "nan", "-nan", "null", "na", "n/a", "#n/a", "inf", "-inf")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d", re.ASCII)
+_NO_UNIT = re.compile(r"[-–]*|utc|y{4}-mm-dd.*|iso[- ]?8601", re.IGNORECASE)
 
 Row = tuple[int, list[str]]  # with its line
 
@@ -38,22 +43,27 @@ Row = tuple[int, list[str]]  # with its line
 class CsvColumns:
     """Names match in any letter case. A column is converted only when it is asked for."""
 
-    def __init__(self, path: Path, delimiter: str, header: Row, first: Row) -> None:
+    def __init__(
+        self, path: Path, delimiter: str, header: Row, stated: list[str], first: Row
+    ) -> None:
         self.path, self.delimiter = path, delimiter
         self.header_line, self._header = header
         self.first_line, self.first_row = first
         self.whole_lines_only = False
         self.names = [self._header[0].lstrip("#% "), *self._header[1:]]
+        self._stated = stated
+        self.units = [*map(_unit, stated), *[""] * (len(self.names) - len(stated))]
 
     def __contains__(self, name: str) -> bool:
         return bool(self._matches(name))
 
     def __getitem__(self, name: str) -> Array:
+        """In SI, if a row of units is under the header."""
         with located(f"{self.path}: {name}"):
-            return in_scale(self.column(name))
+            i = self._position(name)
+            return in_scale(self.columns([i])[0] * units.factor(self.units[i]))
 
-    def column(self, name: str, gaps: bool = False) -> Array:
-        """With `gaps`, a cell that is empty or `nan` is NaN; otherwise it is an error."""
+    def _position(self, name: str) -> int:
         matches, header = self._matches(name), f"{self.path}:{self.header_line}"
         if not matches:
             valid = hint(name, filter(None, self.names))
@@ -63,12 +73,15 @@ class CsvColumns:
             raise InputError(f"there is no column '{name}'{place}; {valid}", header)
         if len(matches) > 1:
             raise InputError(f"{len(matches)} columns are named '{name}'; keep one", header)
-        return self.columns(matches, gaps)[0]
+        return matches[0]
 
     def columns(
         self, which: Sequence[int], gaps: bool = False, show: Callable[[float], None] | None = None
     ) -> Array:
-        """Several at once, by position, a row for each. `show` is told the characters read."""
+        """Several at once, by position and as written. `show` is told the characters read.
+
+        With `gaps`, as in a log, an empty cell or `nan` is NaN, and an ISO date is Unix time.
+        """
         parts, done = [], 0
         for line, lines in _batches(self.path, self.first_line, self.whole_lines_only):
             parts.append(self._convert(line, lines, which, gaps).T)
@@ -88,11 +101,12 @@ class CsvColumns:
                 )
                 if np.isfinite(values).all() and not any(t.startswith("#") for t in lines):
                     return values
+        titles = (_trimmed(self._header), _trimmed(self._stated))
         rows = [
             self._numbers(row, which, gaps)
             for row in _rows(lines, self.delimiter, line, self.path)
             if not _COMMENT.match(row[1][0])
-            if _trimmed(row[1]) != _trimmed(self._header)
+            if _trimmed(row[1]) not in titles
         ]
         return np.array(rows, float).reshape(len(rows), len(which))
 
@@ -106,7 +120,7 @@ class CsvColumns:
             cell, problem = cells[i] if i < len(cells) else "", ""
             if _AMBIGUOUS.fullmatch(cell) and not self._is_decimal_mark(cell[-4]):
                 problem = "is ambiguous; use a decimal point, and no thousands separator"
-            values.append(_number(cell))
+            values.append(_unix_time(cell) if gaps and _DATE.match(cell) else _number(cell))
             if not (math.isfinite(values[-1]) or (gaps and cell.lower() in _GAPS)):
                 problem = "is not a number"
             if problem:
@@ -139,29 +153,56 @@ def read(path: Path) -> CsvColumns:
     for delimiter in _DELIMITERS:
         with suppress(InputError):
             rows = list(_rows(lines, delimiter, 1, path, strict=False))
-            layouts += [(fit, delimiter, header, first) for fit, header, first in _headers(rows)]
+            layouts += [(fit, delimiter, titles, first) for fit, titles, first in _headers(rows)]
     if not layouts:
         raise InputError("expected a header of names, then rows of numbers", str(path))
-    return CsvColumns(path, *max(layouts, key=lambda layout: layout[0])[1:])
+    _, delimiter, titles, numbers = max(layouts, key=lambda layout: layout[0])
+    if len(titles) > 1 and _are_units(titles[-1][1], titles[-2][1]):
+        return CsvColumns(path, delimiter, titles[-2], titles[-1][1], numbers)
+    return CsvColumns(path, delimiter, titles[-1], [], numbers)
 
 
-def _headers(rows: list[Row]) -> Iterator[tuple[tuple[int, bool], Row, Row]]:
-    """Each line of names that has numbers under it: how well it fits them, and their first row."""
-    header = None
+def _headers(rows: list[Row]) -> Iterator[tuple[tuple[int, bool], list[Row], Row]]:
+    """Each run of words with numbers under it: how well it fits them, and their first row."""
+    titles: list[Row] = []
     for numeric, run in itertools.groupby(rows, lambda row: _count_numbers(row[1]) > 0):
         group = list(run)
         if not numeric:
             while len(group) > 1 and _is_comment(group[-1][1], group[-2][1]):
                 group.pop()
-            header = group[-1]
-        elif header:
-            width = len(header[1])
+            titles = group
+        elif titles:
+            width = len(titles[-1][1])
             most = max(_count_numbers(cells[:width]) for _, cells in group)
-            yield (most, width > 1), header, group[0]
+            yield (most, width > 1), titles, group[0]
 
 
 def _count_numbers(cells: list[str]) -> int:
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+
+
+def _are_units(cells: list[str], names: list[str]) -> bool:
+    """Most must be, since a name can pass for one, as `rpm` does; `t` is a time, not a tonne."""
+    if len(_trimmed(cells)) > len(_trimmed(names)) or not all(_trimmed(names)[1:]) or "t" in cells:
+        return False
+    given = [cell for cell in cells[:_MOST_UNITS] if cell]
+    known = [c for c in given if c[0] in "[(" or not _unit(c) or units.is_unit(_unit(c))]
+    return 2 * len(known) > len(given)
+
+
+def _unit(cell: str) -> str:
+    text = cell.lstrip("# ")
+    text = text[1:-1].strip() if text[:1] + text[-1:] in ("[]", "()") else text
+    return "" if _NO_UNIT.fullmatch(text) else text
+
+
+def _unix_time(cell: str) -> float:
+    """A date with no zone is taken as UTC."""
+    try:
+        date = datetime.fromisoformat(cell)
+    except ValueError:
+        return math.nan
+    return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
 
 
 def _is_comment(cells: list[str], above: list[str]) -> bool:

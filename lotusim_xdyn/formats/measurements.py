@@ -25,7 +25,7 @@ from lotusim_xdyn.formats.channels import (
     moves,
     tidy,
 )
-from lotusim_xdyn.formats.results import read_results, variables_in
+from lotusim_xdyn.formats.results import matching, read_results, units_in, variables_in
 from lotusim_xdyn.parameters import Array
 
 _LONGEST_LATENCY = 1.0  # s
@@ -118,8 +118,10 @@ class _Names:
         self.actual = self.actual | {own} if "(" in name else self.actual - {own}
         return units.factor(unit, expected) if unit else default
 
-    def mapped(self, naming: Naming) -> Iterator[tuple[str, str, float]]:
-        """Our name, the recording's, and the factor to SI."""
+    def mapped(
+        self, naming: Naming, stated: Callable[[str], str | None] = lambda _: None
+    ) -> Iterator[tuple[str, str, float]]:
+        """Our name, the recording's, and the factor to SI. `stated` gives a source's own unit."""
         for name, text in naming.sources.items():
             valid = ["t", *CHANNELS, *map(topic_name, self.commands.values())]
             require(self.own(name), f"cannot map '{name}'; {hint(name, valid, most=50)}")
@@ -127,27 +129,30 @@ class _Names:
             times, minus, source, unit = parts.groups()  # type: ignore[union-attr]
             require((times or "").count(".") < 2 and times != ".", f"'{times}' is not a number")
             headed = _HEADED.fullmatch(source)
-            unit = unit or (headed and (headed[2] or headed[3]))
+            unit = unit or (headed and (headed[2] or headed[3])) or stated(source)
             factor = -1.0 if minus else float(times or 1)
             yield self.own(name), source, factor * self.adopt(name, unit)
 
 
 def _read_table(path: Path, body: str, names: _Names, naming: Naming) -> dict[str, Series]:
     require(not naming.motion, "is a table, which has no topics; name its columns with --map")
-    columns, sources = variables_in(path), {}
+    columns, stated, sources = variables_in(path), units_in(path), {}
     for column in columns:
         headed = _HEADED.fullmatch(column)
         name, unit = (headed[1], headed[2] or headed[3]) if headed else (column, None)
-        if own := names.own(name := name.removesuffix(f"({body})")):
-            sources[own] = (column, names.adopt(name, unit))
-    sources |= {own: (source, factor) for own, source, factor in names.mapped(naming)}
+        own = names.own(name := name.removesuffix(f"({body})"))
+        if own and own not in map(names.own, naming.sources):
+            sources[own] = (column, names.adopt(name, unit or stated.get(column)))
+    mapped = names.mapped(naming, lambda source: stated.get(matching(source, columns)))
+    sources |= {own: (source, factor) for own, source, factor in mapped}
     listed = f"its columns are {', '.join(columns[:40])}"
     require("t" in sources, f"has no column 't'; name it with --map t=COLUMN; {listed}")
     require(
         sources.keys() & CHANNELS,
         f"has none of {', '.join(CHANNELS)}; name them as in --map phi=COLUMN:deg; {listed}",
     )
-    table = read_results(path, dict.fromkeys(column for column, _ in sources.values()))
+    wanted = dict.fromkeys(column for column, _ in sources.values())
+    table = read_results(path, wanted, as_written=True)
     values = {name: table[column] * factor for name, (column, factor) in sources.items()}
     t = values.pop("t")
     require(np.isfinite(t).any(), "has no row with a time")

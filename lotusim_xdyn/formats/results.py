@@ -6,7 +6,7 @@ import logging
 import os
 import re
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ import numpy as np
 import orjson
 
 from lotusim_xdyn.errors import InputError, hint, import_extra, located, require
-from lotusim_xdyn.formats import columns
+from lotusim_xdyn.formats import columns, units
 from lotusim_xdyn.formats.bag_reader import is_bag
 from lotusim_xdyn.parameters import Array
 
@@ -52,6 +52,7 @@ class Source(NamedTuple):
 
     names: list[str]
     read: Callable[[list[str], Show], Iterable[Array]]  # the columns of some of those names
+    units: Mapping[str, str] = {}  # by name, from a row under the header
 
 
 class WaveSnapshot(NamedTuple):
@@ -62,19 +63,34 @@ class WaveSnapshot(NamedTuple):
 
 
 def read_results(
-    path: str | os.PathLike[str], names: Iterable[str] | None = None, show: Show = lambda _: None
+    path: str | os.PathLike[str],
+    names: Iterable[str] | None = None,
+    show: Show = lambda _: None,
+    as_written: bool = False,
 ) -> Results:
-    """Read a bag, or a CSV, TSV, JSON or HDF5 file. Only `names` take time and memory."""
+    """Read a bag, or a CSV, TSV, JSON or HDF5 file. Only `names` take time and memory.
+
+    Under a row of units, the columns that have our names come in SI, unless `as_written`.
+    """
     with _reading(Path(path)):
-        known, read = _open(Path(path))
+        known, read, stated = _open(Path(path))
         index = dict.fromkeys(known)
         chosen = known if names is None else [matching(name, index) for name in names]
-        return Results(zip(chosen, read(chosen, show) if chosen else (), strict=True))
+        found = Results(zip(chosen, read(chosen, show) if chosen else (), strict=True))
+        for name in found.keys() & stated.keys():
+            if not as_written and (name == "t" or name.endswith(")")):
+                found[name] *= units.factor(stated[name])
+        return found
 
 
 def variables_in(path: Path) -> list[str]:
     with _reading(path):
         return _open(path).names
+
+
+def units_in(path: Path) -> Mapping[str, str]:
+    with _reading(path):
+        return _open(path).units
 
 
 def size_of(path: Path) -> int:
@@ -126,7 +142,7 @@ def _reading(path: Path) -> Iterator[None]:
         except InputError:
             raise
         except (OSError, ValueError, TypeError, KeyError, RuntimeError, StopIteration) as error:
-            raise InputError(f"cannot be read as results: {error or 'it is empty'}") from error
+            raise InputError(f"cannot be read as results: {str(error) or 'it is empty'}") from error
 
 
 def _open(path: Path) -> Source:
@@ -165,7 +181,8 @@ def _open_table(path: Path) -> Source:
             log.warning("%s: the last line is cut short, and left out", path)
         return table.columns([places[name] for name in chosen], gaps=True, show=show)
 
-    return Source([name for name in dict.fromkeys(names) if name], read)
+    stated = {name: table.units[i] for name, i in places.items() if table.units[i]}
+    return Source([name for name in dict.fromkeys(names) if name], read, stated)
 
 
 def _is_cut_short(table: columns.CsvColumns) -> bool:

@@ -82,6 +82,13 @@ def factor(unit: str, expected: str = ANY_UNIT) -> float:
     return float(quantity.magnitude)
 
 
+def is_unit(text: str) -> bool:
+    try:
+        return bool(factor(text))
+    except InputError:
+        return False
+
+
 def _parse(unit: str) -> Any:
     if len(unit) > _MAX_LENGTH:
         raise InputError(f"a unit has at most {_MAX_LENGTH} characters")

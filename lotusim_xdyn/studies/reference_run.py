@@ -10,7 +10,7 @@ import numpy as np
 from lotusim_xdyn.engine.scenario import Vessel
 from lotusim_xdyn.errors import InputError, located, require
 from lotusim_xdyn.formats.column_map import Column, ColumnMap, StateName
-from lotusim_xdyn.formats.results import read_results, spelling, variables_in
+from lotusim_xdyn.formats.results import read_results, spelling, units_in, variables_in
 from lotusim_xdyn.numerics.enu import swap_state
 from lotusim_xdyn.numerics.state import EULER_NAMES, STATE_NAMES, State
 from lotusim_xdyn.parameters import Array
@@ -40,8 +40,12 @@ class Log:
         """The times, and each of these columns in the unit that goes with it."""
         columns = {"": (self.time, "s"), **wanted}
         names = {own: self.find(c) or _column(c).name for own, (c, _) in columns.items()}
-        found = read_results(self.path, dict.fromkeys(names.values()))
-        values = {n: _column(c).in_si(found[names[n]], unit) for n, (c, unit) in columns.items()}
+        found = read_results(self.path, dict.fromkeys(names.values()), as_written=True)
+        stated = units_in(self.path)
+        values = {
+            own: _column(c).in_si(found[names[own]], unit, stated.get(names[own], ""))
+            for own, (c, unit) in columns.items()
+        }
         dated = np.isfinite(t := values.pop(""))
         with located(str(self.path)):
             t = t[dated]
