@@ -11,7 +11,7 @@ from scipy.integrate import cumulative_simpson, solve_ivp
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
-from lotusim_xdyn import InputError
+from lotusim_xdyn import InputError, Simulation
 from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.sensors.gnss import geodetic
 from lotusim_xdyn.sensors.noise import Stream
@@ -130,6 +130,21 @@ def test_gnss_has_no_fix_while_a_wave_covers_it():
 def test_pressure_is_absolute_and_in_pascals():
     assert read(ideal("pressure")).pressure == pytest.approx(101325 + RHO * G * place_of(POSE)[2])
     assert read(ideal("pressure"), pose={"z": -3}).pressure == 101325
+
+
+def test_a_sea_state_does_not_move_the_files_sea_level(tmp_path):
+    file = tmp_path / "tide.yml"
+    file.write_text(
+        "environment models: [{model: no waves, constant sea elevation in NED frame: -2 m}]\n"
+        "fleet: [{vessel: rov}]"
+    )
+    sim = Simulation.load(file, sea_state=0)
+    sim.set_sea_state(0)
+    depth = (sim.bodies["rov"].sensors["pressure"].reading.pressure - 101325) / (1025 * 9.81)
+    assert depth == pytest.approx(5 - 0.04 + 2, abs=0.01)
+    for raise_waves in (lambda: Simulation.load(file, sea_state=3), lambda: sim.set_sea_state(3)):
+        with pytest.raises(InputError, match="the file's sea is at z = -2 m"):
+            raise_waves()
 
 
 def test_pressure_under_a_wave_follows_airys_theory():
