@@ -156,6 +156,7 @@ def test_ten_copies_share_no_topic_or_frame_and_each_moves_as_it_does_alone(ros)
     assert len(children) == len(tree) and {f"{name}/base_link" for name in names} < children
     assert {t.header.frame_id for t in tree} - children == {"map"}
     assert entities(ros, filter="_1[0-9]$") == ["usv_10"]
+    assert entities(ros, filter="^[[:lower:]]+[[:punct:]][[:digit:]]{2}") == ["usv_10"]
     around = Bounds(type=Bounds.TYPE_SPHERE, points=[Vector3(), Vector3(x=3.0)])
     assert entities(ros, bounds=around) == ["usv"]
     ros.succeed("delete_entity", srv.DeleteEntity, entity="usv_2")
@@ -173,6 +174,10 @@ def test_ten_copies_share_no_topic_or_frame_and_each_moves_as_it_does_alone(ros)
         ({"uri": "boat", "name": "USV"}, 101, "taken"),
         ({"uri": "boat", "name": "//"}, 102, "letter"),
         ({"uri": "model.sdf"}, 103, "YAML"),
+        ({"resource_string": '<robot name="r"/>'}, 103, "URDF"),
+        ({"uri": "package://absent/boat.yml"}, 106, "'absent' is not installed"),
+        ({"uri": "package://lotusim_xdyn/config/vessels/usv.yml"}, 101, "'usv' is taken"),
+        ({"resource_string": (ROOT / "config/vessels/boat.yml").read_text()}, 107, "boat.stl"),
         ({}, 104, "uri"),
         ({"uri": "boat", "entity_namespace": "other"}, 105, "under its name"),
         ({"uri": "bot"}, 106, "did you mean 'boat'"),

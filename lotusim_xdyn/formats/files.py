@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from lotusim_xdyn.errors import InputError, located, require
+from lotusim_xdyn.errors import InputError, located
 from lotusim_xdyn.parameters import File
 
 MAX_FILE_BYTES = 512 * 2**20
@@ -24,6 +24,10 @@ _READERS = {
 
 # Told of each file that a reader is about to open, so that a bag can carry them all.
 witness: ContextVar[Callable[[Path], None] | None] = ContextVar("witness", default=None)
+
+
+class MissingFileError(InputError):
+    """A scenario names a mesh or a table that is not there."""
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -64,9 +68,10 @@ class Files:
             if name == yaml.name:  # a TMS vessel is its own database
                 tried = [self._working_folder / yaml]
             found = next(filter(os.path.isfile, tried), None)
-            with located(where):
-                require(found, f"no such file; looked for {', '.join(map(str, tried))}")
-            return found or Path()
+            if not found:
+                looked = ", ".join(map(str, tried))
+                raise MissingFileError(f"no such file; looked for {looked}", where)
+            return found
 
         def read() -> Any:
             path = locate()

@@ -7,12 +7,20 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from ament_index_python import get_packages_with_prefixes
 from simulation_interfaces import srv
 from simulation_interfaces.msg import Bounds, EntityCategory, EntityState, Result
 
 from lotusim_xdyn.engine.scenario import Vessel
 from lotusim_xdyn.errors import InputError, SimulatorError, require
-from lotusim_xdyn.formats.scenario import MAX_YAML_BYTES, load_scenario, parse_scenario, vessel_of
+from lotusim_xdyn.formats.files import MissingFileError
+from lotusim_xdyn.formats.scenario import (
+    CONFIG,
+    MAX_YAML_BYTES,
+    load_scenario,
+    parse_scenario,
+    vessel_of,
+)
 from lotusim_xdyn.journal import Delete, SetState, Spawn
 from lotusim_xdyn.numerics.enu import swap_state
 from lotusim_xdyn.numerics.state import State
@@ -32,6 +40,13 @@ MAX_BODIES = 2000
 _LONGEST_NAME = 100
 _FARTHEST = 1e8  # m
 _INVALID_POSE = 101  # of SetEntityState, which names it only from version 1.5.1
+# A filter is a POSIX expression, whose named classes Python lacks.
+_CLASSES = {
+    "alnum": "0-9A-Za-z", "alpha": "A-Za-z", "digit": "0-9", "xdigit": "0-9A-Fa-f",
+    "lower": "a-z", "upper": "A-Z", "blank": r" \t", "space": r"\s", "cntrl": r"\x00-\x1f\x7f",
+    "graph": "!-~", "print": " -~", "punct": r"!-/:-@\[-`{-~",
+}  # fmt: skip
+_POSIX = re.compile(rf"\[:({'|'.join(_CLASSES)}):\]")
 
 
 class Entities(Group):
@@ -74,7 +89,10 @@ class Entities(Group):
         wanted = request.initial_pose
         state = self._state_in(wanted.header, wanted.pose, None, response.INVALID_POSE)
         self.host.check_names([*self.sim.bodies, name])
-        self.host.apply(Spawn(name, vessel, state))
+        try:
+            self.host.apply(Spawn(name, vessel, state))
+        except MissingFileError as error:
+            raise Refusal(response.MISSING_ASSETS, str(error)) from None
         try:
             self.host.follow_bodies()
         except InputError:  # two of its parts would share a topic
@@ -110,7 +128,7 @@ class Entities(Group):
             require(len(bounds.points) == 2, "a sphere is two points: its centre and its radius")
             centre, radius = vector_in(bounds.points[0]), bounds.points[1].x
         try:
-            pattern = re.compile(filters.filter)
+            pattern = re.compile(_POSIX.sub(lambda found: _CLASSES[found[1]], filters.filter))
         except (re.error, RecursionError, OverflowError) as error:
             raise InputError(f"the filter is not a regular expression: {error}") from None
         if filters.tags.tags or (categories and EntityCategory.CATEGORY_ROBOT not in categories):
@@ -153,13 +171,28 @@ def _read(request: Any, response: Any) -> Vessel:
     uri, text = request.uri, request.resource_string
     if not (uri or text):
         raise Refusal(response.NO_RESOURCE, "give a bundled vessel or a file in 'uri', or YAML")
-    path = unquote(urlsplit(uri).path) if uri.startswith("file:") else uri
-    if "://" in path or Path(path).suffix.lower() not in ("", ".yml", ".yaml", ".json"):
-        message = "'uri' is a bundled vessel's name, or the path or file: address of a YAML file"
+    if not uri and text.lstrip().startswith("<"):
+        raise Refusal(response.UNSUPPORTED_FORMAT, "a vessel is described in YAML, not SDF or URDF")
+    is_remote = "://" in uri and not uri.startswith(("file:", "package:"))
+    if is_remote or Path(uri).suffix.lower() not in ("", ".yml", ".yaml", ".json"):
+        message = "'uri' is a bundled vessel, or a YAML file's path or file: or package: address"
         raise Refusal(response.UNSUPPORTED_FORMAT, message)
     try:
         require(len(text) <= MAX_YAML_BYTES, f"the text is over {MAX_YAML_BYTES >> 20} MB")
-        scenario = load_scenario(path) if uri else parse_scenario([(Path("resource_string"), text)])
-        return vessel_of(scenario)
+        if uri:
+            return vessel_of(load_scenario(_path(uri)))
+        return vessel_of(parse_scenario([(Path("resource_string"), text)]))
+    except MissingFileError as error:
+        raise Refusal(response.MISSING_ASSETS, str(error)) from None
     except SimulatorError as error:
         raise Refusal(response.RESOURCE_PARSE_ERROR, str(error)) from None
+
+
+def _path(uri: str) -> str:
+    if not uri.startswith("package://"):
+        return unquote(urlsplit(uri).path) if uri.startswith("file:") else uri
+    package, _, within = unquote(uri.removeprefix("package://")).partition("/")
+    shares = {name: Path(at, "share", name) for name, at in get_packages_with_prefixes().items()}
+    shares["lotusim_xdyn"] = CONFIG.parent
+    require(package in shares, f"the package '{package}' is not installed")
+    return str(shares[package] / within)
