@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from textwrap import indent
 from typing import Any, BinaryIO, NamedTuple
 
 import yaml
@@ -18,6 +19,8 @@ from lotusim_xdyn.errors import InputError, SimulatorError, import_extra, locate
 
 METADATA = "metadata.yaml"
 FLUSH_SECONDS = 0.25
+# A chunk has an index for each of its topics, so it should hold many steps of a fleet.
+_CHUNK_BYTES = 16 * 2**20
 _REPAIRED = "_repaired.mcap"
 _FOREVER = {"sec": 9223372036, "nsec": 854775807}
 
@@ -167,7 +170,7 @@ class _Store:
         mcap = import_extra("mcap.writer", "bags")
         self.path, self.file = path, path.open("xb")
         _claim(self.file)
-        self.writer = mcap.Writer(self.file, compression=mcap.CompressionType.NONE)
+        self.writer = mcap.Writer(self.file, _CHUNK_BYTES, compression=mcap.CompressionType.NONE)
         self.writer.start("ros2", f"lotusim_xdyn {__version__}")
         self.counts: dict[int, int] = {}
         self._topics: dict[int, tuple[Topic, str]] = {}
@@ -191,14 +194,14 @@ class _Store:
             self._first, self._last = min(self._first, stamp_ns), max(self._last, stamp_ns)
 
     def finish(self) -> None:
-        metadata = self._metadata()
-        self.writer.add_metadata("rosbag2", {"serialized_metadata": _dump(metadata)})
+        metadata = _dump(self._metadata())
+        self.writer.add_metadata("rosbag2", {"serialized_metadata": metadata})
         self.writer.finish()
         self.file.flush()
         os.fsync(self.file.fileno())
         # It appears whole or not at all, for its presence is what says that the bag is whole.
         draft = self.path.with_name(f".{METADATA}")
-        draft.write_text(_dump({"rosbag2_bagfile_information": metadata}), "utf-8")
+        draft.write_text(f"rosbag2_bagfile_information:\n{indent(metadata, '  ')}", "utf-8")
         draft.rename(self.path.with_name(METADATA))
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """What RViz draws besides the sea: each body's description, the hulls and the force arrows."""
 
 import functools
+import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,6 +21,7 @@ from lotusim_xdyn.formats.scenario import CONFIG
 from lotusim_xdyn.numerics.enu import FLU_FROM_FSD, swap_body
 from lotusim_xdyn.numerics.rotations import IDENTITY, Frame, compose, frame
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
+from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.ros.craft import Craft
 from lotusim_xdyn.ros.geometry import pose_message, vector_message
 from lotusim_xdyn.ros.host import Group, Host
@@ -58,6 +60,7 @@ class Pictures(Group):
         }
         for_bag = _afresh((hulls | boxes).values()) if boxes else None
         self._hulls.carry(_afresh(hulls.values()), for_bag=for_bag)
+        vars(self).pop("_anchors", None)
         self._arrows.carry_later(self._arrows_message, self._tips)
 
     def _marker(self, craft: Craft, group: str, kind: int, colour: tuple[float, ...]) -> Marker:
@@ -86,19 +89,23 @@ class Pictures(Group):
     def _tips(self) -> Fields:
         """An arrow as long as the body stands for its weight; a quarter of that, for half of it."""
         self.sim.observe()
-        ends = [np.zeros(0)]
+        forces, tails, lengths = self._anchors
+        fsd = np.concatenate([np.zeros((0, 3)), *forces]).T
+        sizes = np.maximum(np.linalg.norm(fsd, axis=0), 1e-12)
+        tips = np.column_stack(swap_body(Vec3(*fsd * lengths / np.sqrt(sizes))))
+        return {"markers.points": np.hstack([tails, tails + tips]).ravel()}
+
+    @functools.cached_property
+    def _anchors(self) -> tuple[list[Array], Array, Array]:
+        """Each body's live forces; then each arrow's tail, and its length for one newton."""
+        forces, tails, lengths = [], [], []
         for craft, look in self._looks.items():
             assembly = craft.body.assembly
-            forces = assembly.wrenches[: len(assembly.forces), :3]
-            weight = assembly.setup.inertia.mass * 9.81
-            sizes = np.maximum(np.linalg.norm(forces, axis=1), 1e-12)
-            tips = np.column_stack(
-                swap_body(Vec3(*forces.T * max(look.box) / np.sqrt(sizes * weight)))
-            )
-            places = (assembly.parts.frames.get(model) for model in assembly.forces)
-            tails = np.reshape([swap_body(p.origin) if p else ZERO for p in places], (-1, 3))
-            ends.append(np.hstack([tails, tails + tips]).ravel())
-        return {"markers.points": np.concatenate(ends)}
+            forces.append(assembly.wrenches[: len(assembly.forces), :3])
+            for place in map(assembly.parts.frames.get, assembly.forces):
+                tails.append(swap_body(place.origin) if place else ZERO)
+                lengths.append(max(look.box) / math.sqrt(assembly.setup.inertia.mass * 9.81))
+        return forces, np.reshape(tails, (-1, 3)), np.array(lengths)
 
 
 def _afresh(markers: Iterable[Marker]) -> MarkerArray:
