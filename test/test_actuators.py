@@ -10,6 +10,7 @@ from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
 from lotusim_xdyn import Simulation
+from lotusim_xdyn.engine.feedback import Feedback
 from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.forces.allocation import AXES
 from support import VELOCITY, regular_wave, shared, simulation, vessel
@@ -180,6 +181,27 @@ def test_direct_command_takes_one_thruster_from_the_allocation_until_the_next_wr
     heave, direct = ("wrench", {"heave": 40}), ("thruster5", {"thrust": 0})
     assert total_thrust(rov(heave, direct))[2] == pytest.approx(30)
     assert total_thrust(rov(heave, direct, heave))[2] == pytest.approx(40)
+
+
+def test_feedback_of_a_wrench_is_what_the_thrusters_give_as_they_spin_up():
+    sim = Simulation.load("rov")
+    body = sim.bodies["rov"]
+    commands = [*body.commands.values()]
+    feedback = Feedback(commands, body.assembly.parts)
+    rows = [commands.index(body.actuators["wrench"][axis]) for axis in AXES]
+    body.command("wrench", surge=900, sway=-30, heave=11, roll=2, pitch=-3, yaw=5)
+    for steps in (1, 2, 30):
+        sim.step(steps)
+        given, report = total_thrust(body), feedback.read()
+        assert report.actual[rows] == pytest.approx(given)
+        assert [*report.saturated] == [command.saturated for command in commands]
+    assert report.commanded[rows[0]] == 900 and report.saturated[rows[0]] and 30 < given[0] < 200
+    body.command("thruster3", thrust=-7)
+    sim.step(100)
+    sim.observe()
+    assert feedback.read().actual[commands.index(body.commands["thruster3(thrust)"])] == (
+        pytest.approx(-7)
+    )
 
 
 def test_wrench_beyond_the_thrusters_is_flagged(rov):

@@ -238,6 +238,15 @@ def test_feedback_shows_the_lag_and_the_saturation_from_the_next_step(ros):
     assert report(ros, lambda values: values["saturated"])["saturated"] == "usv/port/rpm"
 
 
+def test_feedback_of_a_thrust_is_what_the_shaft_gives(ros):
+    states = ros.hear("usv/actuators", ActuatorState)
+    ros.deliver("usv/cmd/port/thrust", Float64(data=5000.0))
+    ros.step(15)
+    state, port = at(ros, states, 0.3), states[0].names.index("port/thrust")
+    assert (state.commanded[port], state.saturated[port]) == (5000, True)
+    assert state.actual[port] == pytest.approx(750 * (1 - math.exp(-1)) ** 2)
+
+
 def test_a_best_effort_publisher_is_heard(ros):
     states = ros.hear("usv/actuators", ActuatorState)
     index = states[0].names.index("starboard/thrust")

@@ -3,11 +3,12 @@
 import logging
 import math
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from std_msgs.msg import Float64
 
+from lotusim_xdyn.engine.feedback import Feedback
 from lotusim_xdyn.engine.world import SAME_DATE
 from lotusim_xdyn.errors import InputError, hint, require
 from lotusim_xdyn.forces.commands import Command
@@ -41,15 +42,15 @@ class Commands(Group):
             craft.subscribe(f"cmd/{name}", Float64, partial(self._receive_one, craft, name))
         craft.subscribe("cmd", ActuatorCommand, partial(self._receive_stamped, craft))
 
+        @cache  # most bodies of a fleet are never listened to
+        def feedback() -> Feedback:
+            return Feedback([*named.values()], craft.body.assembly.parts)
+
         def fields() -> Fields:
             self.sim.observe()
-            return {
-                "commanded": [command.order[0] / scale for command, scale in scaled],
-                "actual": [command.actual[0] / scale for command, scale in scaled],
-                "saturated": [command.saturated for command, _ in scaled],
-            }
+            return feedback().read()._asdict()
 
-        scaled, zeros = [(c, c.scale) for c in named.values()], [0.0] * len(named)
+        zeros = [0.0] * len(named)
         state = ActuatorState(names=[*named], commanded=zeros, actual=zeros)
         state.saturated = [False] * len(named)
         craft.publish("actuators", state, self.host.state_rate, fields)
