@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lotusim_xdyn.errors import SimulatorError, require
@@ -18,9 +18,27 @@ def check_destination(path: Path, inputs: Iterable[Path]) -> None:
     exists = os.path.exists(path)
     allowed = os.access(path if exists else real.parent, os.W_OK)
     require(allowed, f"cannot write {path}: permission denied")
-    for source in inputs if exists else ():
+    for source in _with_companions(inputs) if exists else ():
         same = source.is_file() and source.samefile(path)
         require(not same, f"{path} would overwrite the input {source}; choose another name")
+
+
+def check_distinct(*paths: Path | None) -> None:
+    given = [os.path.realpath(path) for path in paths if path]
+    for real in given:
+        require(given.count(real) == 1, f"two outputs name one file, {real}")
+
+
+def _with_companions(inputs: Iterable[Path]) -> Iterator[Path]:
+    """A WAMIT run and a buoy are several files, of which the user names one."""
+    from lotusim_xdyn.formats import ndbc, wamit
+
+    for path in dict.fromkeys(inputs):
+        yield path
+        if path.suffix.lower() in wamit.SUFFIXES:
+            yield from wamit.run_files(path).values()
+        elif ndbc.is_ndbc(path):
+            yield from ndbc.station_files(path)
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -4,12 +4,16 @@ import base64
 import json
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, is_dataclass
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from lotusim_xdyn.errors import require
+from lotusim_xdyn.formats.destinations import check_destination
 
 _WIDTH = 100
 _STYLE = """
@@ -64,6 +68,12 @@ class Report:
                 data = base64.b64encode(self.picture).decode()
                 parts.append(f'<img alt="Plots" src="data:image/png;base64,{data}">')
         return "\n".join(parts)
+
+
+def check_page(path: Path, inputs: Iterable[Path]) -> None:
+    """Its flag is `-o`, which elsewhere names results: those must not be replaced by a page."""
+    check_destination(path, inputs)
+    require(path.suffix.lower() in (".html", ".htm"), f"{path} should end in .html")
 
 
 def page(reports: Sequence[Report]) -> str:

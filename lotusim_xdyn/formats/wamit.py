@@ -48,11 +48,16 @@ def read(path: Path) -> Database:
     return database
 
 
+def run_files(path: Path) -> dict[str, Path]:
+    """Those that are read with it, by suffix."""
+    names = {path.stem.lower() + suffix for suffix in (*SUFFIXES, ".mmx", ".out", ".gdf", ".cfg")}
+    beside = (file for file in sorted(path.parent.iterdir()) if file.name.lower() in names)
+    return {file.suffix.lower(): file for file in [*beside, path]}
+
+
 class _Run:
     def __init__(self, path: Path) -> None:
-        stem = path.stem.lower()
-        beside = (file for file in sorted(path.parent.iterdir()) if file.stem.lower() == stem)
-        self.files = {file.suffix.lower(): file for file in [*beside, path]}
+        self.files = run_files(path)
         self.periods: list[tuple[Line, list[float]]] = []  # of each file, with its last line
         self.length, self.g = self._scales(path)
         self.depth = None

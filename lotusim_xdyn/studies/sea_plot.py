@@ -8,6 +8,7 @@ import numpy as np
 from lotusim_xdyn.environment.rays import Rays
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.environment.wave_lines import band_edges
+from lotusim_xdyn.errors import require
 from lotusim_xdyn.formats.results import WaveSnapshot
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.studies.results_plot import draw_waves
@@ -21,6 +22,7 @@ _POINTS = 300  # along a side of the surface
 _MOST_TERMS = 4e9  # in its sums; a sea of very many components is drawn coarser
 _WAVES_IN_VIEW, _WAVES_IN_SERIES = 12, 60
 _SHOWN_ENERGY = 0.99
+_MOST_STEPS = 1e6
 
 
 def summary(sea: Sea) -> str:
@@ -30,12 +32,19 @@ def summary(sea: Sea) -> str:
     return "\n".join(f"{name}: {_description(rays)}" for name, rays in parts + whole)
 
 
-def time_series(sea: Sea, north: float, east: float, duration: float | None) -> tuple[Array, Array]:
-    """Times and upward elevations, at some twenty samples for each mean period."""
+def series_times(sea: Sea, duration: float | None) -> Array:
+    """Some twenty for each mean period."""
     period = mean_period(sea.rays())
     duration = duration or _WAVES_IN_SERIES * period
     step = 2.0 ** math.floor(math.log2(period / 20))
-    t = np.arange(0, duration + step / 2, max(step, duration / 1e6))
+    longest = _MOST_STEPS * step
+    require(duration <= longest, f"a series of this sea lasts {longest:,.0f} s at most")
+    return np.arange(0, duration + step / 2, step)
+
+
+def time_series(sea: Sea, north: float, east: float, duration: float | None) -> tuple[Array, Array]:
+    """Times and upward elevations."""
+    t = series_times(sea, duration)
     return t, sea.level - sea.elevation(north, east, t)
 
 

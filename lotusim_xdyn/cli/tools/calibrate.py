@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from lotusim_xdyn.formats.destinations import check_destination
+    from lotusim_xdyn.formats.destinations import check_destination, check_distinct
     from lotusim_xdyn.formats.figures import check_picture
     from lotusim_xdyn.formats.overrides import Overrides
     from lotusim_xdyn.formats.scenario import load_scenario
@@ -61,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
     require(not output.exists(), f"{output} exists already; remove it, or name another with -o")
     if options.plot:
         check_picture(options.plot, inputs)
-        require(options.plot.resolve() != output.resolve(), "-o and --plot name the same file")
+    check_distinct(output, options.plot)
     words = [word.strip() for text in options.fit for word in _split(text)]
     unknowns = Unknowns(Overrides(scenario), vessel, words, options.delay)
     body = Twin(scenario, vessel, 0.02).body

@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from lotusim_xdyn.formats.destinations import check_destination, write_whole
-    from lotusim_xdyn.formats.report import page, to_json
+    from lotusim_xdyn.formats.destinations import write_whole
+    from lotusim_xdyn.formats.report import check_page, page, to_json
     from lotusim_xdyn.formats.scenario import load_scenario
     from lotusim_xdyn.studies.captive import vessel_named
     from lotusim_xdyn.studies.check import check, warnings_into
@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
     with warnings_into(warnings):
         scenario = load_scenario(options.files, options.assets_path)
     if options.html:
-        check_destination(options.html, scenario.input_files())
+        check_page(options.html, scenario.input_files())
     vessels = {vessel_named(scenario, options.body).mass: vessel_named(scenario, options.body)}
     for vessel in () if options.body else scenario.bodies:
         vessels.setdefault(vessel.mass, vessel)  # copies share their file's entries

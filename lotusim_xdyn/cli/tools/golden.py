@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from lotusim_xdyn.formats.destinations import check_destination
+    from lotusim_xdyn.formats.destinations import check_destination, check_distinct
     from lotusim_xdyn.formats.figures import check_picture
     from lotusim_xdyn.formats.scenario import load_scenario
     from lotusim_xdyn.studies import golden
@@ -59,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
         check_destination(options.csv, inputs)
     if options.plot:
         check_picture(options.plot, inputs)
-        require(options.plot != options.csv, "--csv and --plot name the same file")
+    check_distinct(options.csv, options.plot)
     comparisons = _compared(scenario, options)
     _report(golden.table(comparisons, tolerance), options.csv)
     if options.plot:

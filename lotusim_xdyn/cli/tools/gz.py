@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from lotusim_xdyn.formats.destinations import check_destination, write_whole
+    from lotusim_xdyn.formats.destinations import check_destination, check_distinct, write_whole
     from lotusim_xdyn.formats.figures import check_picture
     from lotusim_xdyn.formats.scenario import load_scenario
 
@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> None:
         check_destination(options.csv, inputs)
     if options.plot:
         check_picture(options.plot, inputs)
-        require(options.plot != options.csv, "--csv and --plot name the same file")
+    check_distinct(options.csv, options.plot)
     name, hull = _hull(scenario, options.body, options.stl)
     curve: list[Floating] = []
     with progress_bar(len(heels), "angles") as show:

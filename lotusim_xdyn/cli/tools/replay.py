@@ -23,8 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from lotusim_xdyn.formats.bag_writer import repair
+    from lotusim_xdyn.formats.destinations import check_destination
     from lotusim_xdyn.studies.replay import replay
 
+    if options.save:
+        check_destination(options.save.expanduser(), ())
     if options.repair:
         with progress_bar(100, "%") as show:
             count = repair(options.bag, lambda share: show(100 * share))

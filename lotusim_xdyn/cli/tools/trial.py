@@ -32,9 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from lotusim_xdyn.formats.destinations import check_destination, write_whole
+    from lotusim_xdyn.formats.destinations import check_distinct, write_whole
     from lotusim_xdyn.formats.figures import check_picture
-    from lotusim_xdyn.formats.report import page, to_json
+    from lotusim_xdyn.formats.report import check_page, page, to_json
     from lotusim_xdyn.formats.scenario import load_scenario
     from lotusim_xdyn.studies.basin import Basin
     from lotusim_xdyn.studies.trial_plots import picture
@@ -46,18 +46,18 @@ def run(options: argparse.Namespace) -> None:
         require(name in TRIALS, f"there is no trial '{name}'; {hint(name, TRIALS)}")
     scenario = load_scenario(options.files, options.assets_path)
     if options.html:
-        check_destination(options.html, scenario.input_files())
+        check_page(options.html, scenario.input_files())
     if options.plot:
         check_picture(options.plot, scenario.input_files())
-        require(options.plot != options.html, "--html and --plot name the same file")
+    check_distinct(options.html, options.plot)
     basin = Basin(scenario, options.body, rpm=options.rpm, length=options.length, dt=options.dt)
     waves_to = [*map(math.radians, options.waves_to_deg or ())] or HEAD_AND_BEAM
     with progress_bar(len(TRIALS), "trials") as show:
         trials = run_trials(basin, only, options.scale, waves_to, options.speed, show)
     print(to_json(summary(trials)) if options.json else report(trials).text().rstrip())
-    if options.html:
-        write_whole(options.html, page([report(trials, picture(trials))]).encode())
     if options.plot:
         drawn = picture(trials, options.plot.suffix)
         require(drawn, "no trial could be run, so there is nothing to draw")
         write_whole(options.plot, drawn)
+    if options.html:
+        write_whole(options.html, page([report(trials, picture(trials))]).encode())

@@ -56,6 +56,7 @@ def run(options: argparse.Namespace) -> None:
     rays = sea.rays()
     require(rays.variance, "this sea is calm; give one with waves, or --sea-state")
     _check_outputs(options, inputs)
+    sea_plot.series_times(sea, options.duration)  # if it is too long, nothing is written
     print(sea_plot.summary(sea))
     if options.rows:
         _write(options.rows, ROW_NAMES, rows_of(sea))
@@ -86,7 +87,7 @@ def _sea(options: argparse.Namespace) -> tuple["Sea", list[Path]]:
     require(options.seed >= 0, f"a seed is 0 or more, not {options.seed}")
     if buoys or options.component:
         require(not (scenarios or preset), "a scenario or --sea-state cannot join other waves here")
-        return _built(options, buoys).sea(), [f for b in buoys for f in ndbc.station_files(b)]
+        return _built(options, buoys).sea(), buoys
     require(scenarios or preset, "give a scenario, an NDBC file, --sea-state or --component")
     shaping = (options.spreading, options.max_rows, options.time, options.from_deg is not None)
     require(
@@ -125,7 +126,7 @@ def _built(options: argparse.Namespace, buoys: list[Path]) -> "WaveEngine":
 
 
 def _check_outputs(options: argparse.Namespace, inputs: list[Path]) -> None:
-    from lotusim_xdyn.formats.destinations import check_destination
+    from lotusim_xdyn.formats.destinations import check_destination, check_distinct
     from lotusim_xdyn.formats.figures import check_picture
 
     for name in ("duration", "size"):
@@ -133,7 +134,7 @@ def _check_outputs(options: argparse.Namespace, inputs: list[Path]) -> None:
         require(value is None or 0 < value < 1e9, f"--{name} must be from 0 to 1e9, not {value}")
     require(all(abs(x) < 1e9 for x in options.at), "--at must be within 1e9 m")
     paths = [*filter(None, (options.rows, options.rays, options.series, options.plot))]
-    require(len({path.resolve() for path in paths}) == len(paths), "two outputs name one file")
+    check_distinct(*paths)
     for path in paths:
         (check_picture if path is options.plot else check_destination)(path, inputs)
 
