@@ -133,6 +133,13 @@ def test_above_its_table_resistance_grows_as_the_square_of_the_speed(caplog):
     assert "left the table" in caplog.text
 
 
+@pytest.mark.parametrize("speed", [0.01, 0.7, 2.0, 6.0])
+def test_resistance_opposes_motion_astern_too(speed):
+    assert wrench_of(CURVE, {"u": -speed})[0] == approx(-wrench_of(CURVE, {"u": speed})[0])
+    both_ways = CURVE | {"speed": [-1, 0, 1, 2], "resistance": [-30, 0, 10, 40]}
+    assert wrench_of(both_ways, {"u": -1 - speed})[0] == approx(30 * (1 + speed) ** 2)
+
+
 def test_holtrop_and_mennen_gives_xdyns_result():
     assert -wrench_of(HOLTROP, {"u": "25 kn"})[0] == approx(1818898.221)
 
@@ -164,6 +171,19 @@ def test_holtrop_and_mennen_refuses_an_impossible_hull(change, message):
 def test_mmg_models_are_finite_at_rest(model):
     orders = {"p(rpm)": 20, "p(beta)": 0.3} if model is MMG_RUDDER else {}
     assert np.isfinite(wrench_of(model, {"r": 0.1}, orders=orders)).all()
+
+
+def test_the_mmg_rudder_amidships_only_resists_the_drift_of_a_ship_going_astern():
+    assert wrench_of(MMG_RUDDER, {"u": -1})[[1, 5]] == approx([0, 0])
+    for sway in (-0.3, -1e-3, 1e-3, 0.3):
+        ahead, astern = (wrench_of(MMG_RUDDER, {"u": u, "v": sway})[1] for u in (1, -1))
+        assert astern == approx(ahead) and astern * sway < 0
+
+
+def test_a_kick_ahead_turns_an_mmg_ship_the_same_way_from_rest_and_from_slow_astern():
+    orders = {"p(rpm)": 20, "p(beta)": 0.3}
+    turning = [wrench_of(MMG_RUDDER, {"u": u}, orders=orders)[5] for u in (1e-3, 0, -1e-3)]
+    assert turning[0] < -100 and turning == approx([turning[0]] * 3, rel=0.01)
 
 
 def test_an_mmg_turn_does_not_depend_on_where_the_origin_is():

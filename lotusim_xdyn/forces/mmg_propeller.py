@@ -68,7 +68,7 @@ class Drift(NamedTuple):
     """The hull's motion through the water, at midship."""
 
     speed: float
-    angle: float
+    angle: float  # from the bow, or going astern from the stern
     spin: Vec3
 
     def at(self, x: float, z: float) -> float:
@@ -103,7 +103,7 @@ class MmgScrew(NamedTuple):
 
     def drift(self, body: Body) -> Drift:
         u, v, speed = midship_velocity(body, self.midship)
-        return Drift(speed, math.atan2(-v, u), body.angular_velocity)
+        return Drift(speed, math.atan2(-v, abs(u)), body.angular_velocity)
 
     def advance_speed(self, body: Body, drift: Drift) -> float:
         arm = self.propeller.position - self.midship

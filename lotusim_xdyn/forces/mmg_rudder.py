@@ -24,8 +24,8 @@ class MmgPropellerAndRudder(MmgPropeller):
     """The MMG propeller, and a rudder with the normal force ½·ρ·A·U²·6.13Λ/(Λ + 2.25)·sin α.
 
     The rudder feels the slipstream, the drift and the rates of turn. Commands: `rpm` and `beta`;
-    a positive `beta` turns the ship to port. A `P/D` is accepted and has no effect. With no way
-    on at all there is no slipstream, and astern the slipstream is reversed.
+    a positive `beta` turns the ship to port. A `P/D` is accepted and has no effect. Astern, the
+    drift angle is measured from the stern, and a propeller that thrusts ahead still washes it.
     """
 
     area: float = key("rudder area", "m^2", above=0)
@@ -76,10 +76,11 @@ class MmgRudder(NamedTuple):
     side_share: float
     yaw_arm: float
 
-    def loads(self, advance_speed: float, loading: float, drift: Drift) -> Wrench:
+    def loads(self, advance: float, jet_gain: float, drift: Drift) -> Wrench:
         """About midship, upright."""
-        jet = 1 + self.development * (math.sqrt(1 + loading) - 1)
-        u = self.wake_ratio * advance_speed * math.sqrt(1 + self.washed * (jet * jet - 1))
+        jet = advance + self.development * jet_gain
+        squared = self.washed * jet * abs(jet) + (1 - self.washed) * advance * abs(advance)
+        u = self.wake_ratio * math.copysign(math.sqrt(abs(squared)), squared)
         beta = drift.at(self.effective_x, self.z)
         v = drift.speed * self.straightening.at(beta) * beta
         # The paper's δ is positive to starboard.
@@ -100,7 +101,7 @@ class MmgSteering(NamedTuple):
         drift = self.screw.drift(body)
         advance = self.screw.advance_speed(body, drift)
         thrust, propeller = self.screw.propeller.loads(advance)
-        upright = self.rudder.loads(advance, self.screw.propeller.loading(thrust, advance), drift)
+        upright = self.rudder.loads(advance, self.screw.propeller.jet_gain(thrust, advance), drift)
         rudder = (upright * math.cos(heel(body))).applied_at(self.screw.midship)
         propeller.store(self.propeller_out)
         rudder.store(self.rudder_out)

@@ -13,7 +13,7 @@ from lotusim_xdyn.forces.commands import Signal
 from lotusim_xdyn.forces.model import ActuatorModel
 from lotusim_xdyn.forces.poses import Pose
 from lotusim_xdyn.forces.setup import Setup
-from lotusim_xdyn.forces.slipstream import Disc, disc
+from lotusim_xdyn.forces.slipstream import Disc, disc, jet_gain
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.vectors import NO_WRENCH, Vec3, Wrench
 from lotusim_xdyn.parameters import key
@@ -85,6 +85,9 @@ class Propeller(NamedTuple):
             self.axis * ((1 - self.deduction) * thrust), self.axis * (self.reaction * torque)
         )
         return thrust, on_hull.applied_at(self.position)
+
+    def jet_gain(self, thrust: float, advance_speed: float) -> float:
+        return jet_gain(thrust * self.axis.x, advance_speed, self.diameter, self.rho)
 
     def loading(self, thrust: float, advance_speed: float) -> float:
         """The thrust loading coefficient C_Th, which sets the slipstream's speed."""

@@ -13,6 +13,7 @@ from lotusim_xdyn.forces.friction import friction_coefficient
 from lotusim_xdyn.forces.model import FORCES, Force
 from lotusim_xdyn.forces.propeller import Propeller
 from lotusim_xdyn.forces.setup import Setup
+from lotusim_xdyn.forces.slipstream import development
 from lotusim_xdyn.forces.wageningen import WageningenPropeller
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, force_at
@@ -47,7 +48,7 @@ class PropellerAndRudder(WageningenPropeller):
         )
         return PropellerRudder(
             propeller, blade, self.area, self.position,
-            development=0.5 + 0.5 * gap / (gap + 0.15 * self.diameter),
+            development=development(gap, self.diameter),
             propeller_out=setup.partial_wrench("propeller", in_own_frame=True),
             rudder_out=setup.partial_wrench("rudder"),
         )  # fmt: skip

@@ -20,7 +20,8 @@ from lotusim_xdyn.parameters import Array, key
 class ResistanceCurve(ForceModel):
     """A spline of the filtered surge speed through the water, at the hydrodynamic point.
 
-    Above the table it grows as the square of the speed. Below, the first cubic goes on.
+    Beyond the table it grows as the square of the speed. Towards rest, the first cubic goes on.
+    Astern it is the same curve reversed, unless the table has negative speeds of its own.
     """
 
     speed: Array = key("speed", "m/s")
@@ -42,11 +43,18 @@ class Resistance(NamedTuple):
     outside: Notice
 
     def wrench(self, body: Body) -> Wrench:
-        speed, top_speed = self.surge[0] - body.current.x, self.curve.knots[-1]
+        speed = self.surge[0] - body.current.x
         if not self.curve.covers(speed):
             self.outside.give()
-        if speed > top_speed:
-            resistance = self.curve.at(top_speed) * (speed / top_speed) ** 2
+        if speed < 0 <= self.curve.knots[0]:
+            # Turned about its value at rest, so that it has no jump there.
+            resistance = 2 * self.at(0.0) - self.at(-speed)
         else:
-            resistance = self.curve.extended(speed)
+            resistance = self.at(speed)
         return force_at(self.point, Vec3(-resistance, 0.0, 0.0))
+
+    def at(self, speed: float) -> float:
+        end = self.curve.knots[0 if speed < 0 else -1]
+        if abs(speed) > abs(end):
+            return float(self.curve.at(end) * (speed / end) ** 2)
+        return self.curve.extended(speed)

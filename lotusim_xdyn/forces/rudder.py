@@ -16,7 +16,7 @@ from lotusim_xdyn.forces.model import FORCES, ActuatorModel, Force
 from lotusim_xdyn.forces.morison import orbital_velocity
 from lotusim_xdyn.forces.poses import Pose
 from lotusim_xdyn.forces.setup import Setup
-from lotusim_xdyn.forces.slipstream import Disc, disc_named
+from lotusim_xdyn.forces.slipstream import Disc, development, disc_named, jet_gain
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.rotations import Rotation
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, force_at, vector_at
@@ -41,17 +41,17 @@ class FoilModel(ActuatorModel):
 
     def build(self, setup: Setup) -> Force:
         frame, (angles, lift, drag) = setup.own_frame(setup.in_body(self.pose)), self.polar()
-        disc, development = Disc(ZERO, 0.0, np.zeros(2)), 0.0
+        disc, developed = Disc(ZERO, 0.0, np.zeros(2)), 0.0
         if self.propeller:
             disc = disc_named(setup, self.propeller)
             gap = disc.centre.x - frame.origin.x
             require(gap >= 0, f"this is {-gap:g} m ahead of '{self.propeller}', not behind it")
-            development = 0.5 + 0.5 * gap / (gap + 0.15 * disc.diameter)
+            developed = development(gap, disc.diameter)
         return Foil(
             setup.command("beta", "rad", 0.0), frame.rotation, self.area, setup.constants.rho,
             round_table(angles, lift, odd=True), round_table(angles, drag, odd=False),
             immersion(frame.origin, self.height or 0.0, setup.sea), orbital_velocity(setup),
-            disc, development,
+            disc, developed,
         )  # fmt: skip
 
 
@@ -134,8 +134,8 @@ class Foil(NamedTuple):
         thrust, advance = self.disc.flow[0], self.disc.flow[1]
         if math.isnan(advance):
             return surge
-        loading = 8 * max(thrust, 0.0) / (self.rho * math.pi * self.disc.diameter**2)
-        return float(advance + self.development * (math.sqrt(advance**2 + loading) - abs(advance)))
+        gain = jet_gain(thrust, advance, self.disc.diameter, self.rho)
+        return float(advance + self.development * gain)
 
     def in_sea(self, sea: Sea) -> "Foil":
         return self._replace(immersion=self.immersion.in_sea(sea))

@@ -1,5 +1,6 @@
 """What a propeller tells the rudder behind it."""
 
+import math
 from typing import NamedTuple
 
 from lotusim_xdyn.errors import hint, require
@@ -19,6 +20,18 @@ class Disc(NamedTuple):
 
     def blow(self, thrust: float, advance_speed: float) -> None:
         self.flow[0], self.flow[1] = thrust, advance_speed
+
+
+@compiled
+def jet_gain(thrust: float, advance_speed: float, diameter: float, rho: float) -> float:
+    """How much faster than its inflow a slipstream ends up, by momentum theory; 0 in reverse."""
+    loading = 8 * max(thrust, 0.0) / (rho * math.pi * diameter**2)
+    return math.sqrt(advance_speed**2 + loading) - abs(advance_speed)
+
+
+def development(gap: float, diameter: float) -> float:
+    """The share of that gain which is reached so far behind the disc (Brix 1993)."""
+    return 0.5 + 0.5 * gap / (gap + 0.15 * diameter)
 
 
 def disc(setup: Setup, frame: Frame, diameter: float) -> Disc:
