@@ -21,7 +21,6 @@ from lotusim_xdyn.engine.variables import tidy
 from lotusim_xdyn.engine.weather import file_weather, with_current, with_wind
 from lotusim_xdyn.engine.world import ORIGIN
 from lotusim_xdyn.environment.sea import Sea
-from lotusim_xdyn.environment.waves import NoWaves
 from lotusim_xdyn.errors import hint, require
 from lotusim_xdyn.formats import scenario as scenarios
 from lotusim_xdyn.formats import snapshot as snapshots
@@ -202,16 +201,8 @@ class Simulation(Engine):
 def preset_sea(scenario: Scenario, code: int, waves_to_deg: float, seed: int, table: str) -> Sea:
     number("a sea state", code)
     direction = math.radians(number("waves_to_deg", waves_to_deg))
-    sea = scenarios.sea_state_table(str(table)).sea(code, direction, seed, scenario.constants)
-    calm = scenario.model(NoWaves)
-    if not (calm and calm.level):
-        return sea
-    require(
-        not sea.trains,
-        f"waves are about z = 0, but the file's sea is at z = {calm.level:g} m; for a sea state, "
-        "set 'constant sea elevation in NED frame' to 0",
-    )
-    return scenario.sea()
+    trains = scenarios.sea_state_table(str(table)).trains(code, direction, seed)
+    return Sea(trains, scenario.level, scenario.constants.g, scenario.constants.rho)
 
 
 def _read(source: scenarios.Source, assets: scenarios.PathLike | None) -> Scenario:

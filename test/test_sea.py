@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.integrate import quad
 
 from lotusim_xdyn.environment.rays import wavenumber
+from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.environment.spectra import Bretschneider, Jonswap
 from lotusim_xdyn.environment.spreading import Cos2s
 from lotusim_xdyn.environment.surface import cloud_for
@@ -214,3 +215,24 @@ def test_a_row_of_zeros_in_a_list_of_rays_is_padding():
     rays = {"a": [0.5, 0], "psi": [1, 0], "omega": [1, 0], "k": [1 / 9.81, 0], "phase": [2, 0]}
     waves = {"model": "waves", "spectra from a list of rays": [{"rays": rays}]}
     assert scenario(environment=[waves]).sea().elevation(0, 0, 0) == pytest.approx(-0.5 * np.sin(2))
+
+
+@pytest.mark.parametrize("stretching", [WHEELER, {"delta": 1, "h": 0}])
+def test_waves_on_another_level_are_the_same_waves_moved(stretching):
+    sea = sea_of(irregular(depth=12, stretching=stretching, grid={"omega max": 1.5}))
+    high = Sea(sea.trains, level=-2.5)
+    assert high.elevation(3, 4, 5) == pytest.approx(sea.elevation(3, 4, 5) - 2.5)
+    assert_allclose(high.orbital_velocity(3, 4, 8.5, 5), sea.orbital_velocity(3, 4, 11, 5))
+    cloud = cloud_for(1)
+    cloud.z[:] = 0.5
+    high.surface.cloud_elevation(cloud, 3.0, 4.0, 5.0)
+    high.surface.cloud_head(cloud, 3.0, 4.0, 5.0)
+    assert RHO * G * cloud.head[0] == pytest.approx(sea.dynamic_pressure(3, 4, 3, 5), abs=0.1)
+
+
+def test_a_preset_keeps_the_files_level():
+    tide = [{"model": "no waves", "constant sea elevation in NED frame": -1.5}]
+    calm = simulation(environment=tide)
+    calm.set_sea_state(3)
+    for sea in (calm.sea, preset(3, environment=tide)):
+        assert sea.elevation(7, 8, 30) == pytest.approx(preset(3).elevation(7, 8, 30) - 1.5)

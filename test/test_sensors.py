@@ -142,9 +142,6 @@ def test_a_sea_state_does_not_move_the_files_sea_level(tmp_path):
     sim.set_sea_state(0)
     depth = (sim.bodies["rov"].sensors["pressure"].reading.pressure - 101325) / (1025 * 9.81)
     assert depth == pytest.approx(5 - 0.04 + 2, abs=0.01)
-    for raise_waves in (lambda: Simulation.load(file, sea_state=3), lambda: sim.set_sea_state(3)):
-        with pytest.raises(InputError, match="the file's sea is at z = -2 m"):
-            raise_waves()
 
 
 def test_pressure_under_a_wave_follows_airys_theory():

@@ -22,7 +22,7 @@ from lotusim_xdyn.environment.models import (
 )
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.environment.seabed import Flat
-from lotusim_xdyn.environment.waves import SampledSea
+from lotusim_xdyn.environment.waves import NoWaves, SampledSea
 from lotusim_xdyn.errors import InputError, located, require
 from lotusim_xdyn.forces.filters import Coordinate, Filter
 from lotusim_xdyn.forces.model import ForceModel
@@ -163,6 +163,12 @@ class Scenario(Declared):
 
     def model(self, kind: type[M]) -> M | None:
         return next((model for model in self.models if isinstance(model, kind)), None)
+
+    @property
+    def level(self) -> float:
+        """The z of still water."""
+        calm = self.model(NoWaves)
+        return calm.level if calm else 0.0
 
     def sea(self) -> Sea:
         if model := self.model(SeaModel):

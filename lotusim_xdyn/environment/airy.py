@@ -63,12 +63,12 @@ class Airy(NamedTuple):
                 elevation -= _height(train, north, east, t)
         return elevation
 
-    def flow(self, point: Vec3, t: float, elevation: float) -> tuple[float, Vec3, Vec3]:
-        """The head, the orbital velocity, and its rate at that point."""
-        head, velocity, rate = 0.0, ZERO, ZERO
+    def flow(self, point: Vec3, t: float, elevation: float) -> tuple[float, Vec3]:
+        """The head and the orbital velocity."""
+        head, velocity, depth, surface = 0.0, ZERO, point.z - self.level, elevation - self.level
         for index in range(len(self.trains)):
             train = self.train(index, t)
-            z = stretch(point.z, elevation, train.stretching_depth, train.stretching_delta - 1)
+            z = stretch(depth, surface, train.stretching_depth, train.stretching_delta - 1)
             if train.gain != 0 and point.z >= elevation and z <= train.depth:
                 if train.depth < _BOTTOMLESS:  # as a constant, the flag is compiled out of the loop
                     own = _flow(train, point.x, point.y, z, t, True)
@@ -76,8 +76,7 @@ class Airy(NamedTuple):
                     own = _flow(train, point.x, point.y, z, t, False)
                 head += train.gain * own[0]
                 velocity = velocity + own[1] * (train.gain * self.g)
-                rate = rate + own[2] * (train.gain * self.g)
-        return head, velocity, rate
+        return head, velocity
 
 
 def airy(trains: Sequence[Rays], level: float, g: float) -> Airy:
@@ -113,9 +112,9 @@ def _height(train: Train, north: float, east: float, t: float) -> float:
 @vectorised
 def _flow(
     train: Train, north: float, east: float, z: float, t: float, seabed: bool
-) -> tuple[float, Vec3, Vec3]:
-    """The head, then the orbital velocity and its rate over g."""
-    head = u = v = w = du = dv = dw = 0.0
+) -> tuple[float, Vec3]:
+    """The head, and the orbital velocity over g."""
+    head = u = v = w = 0.0
     for n in range(len(train.amplitude)):
         # cosh and sinh ratios as two decaying exponentials, which cannot overflow
         direct = exp2_double(-train.decay[n] * z)
@@ -128,8 +127,4 @@ def _flow(
         u += level * in_phase * period * train.north_turns[n]
         v += level * in_phase * period * train.east_turns[n]
         w += upright * train.decay[n] * ahead * period
-        du -= level * ahead * train.north_turns[n]
-        dv -= level * ahead * train.east_turns[n]
-        dw += upright * train.decay[n] * in_phase
-    per_turn = 1 / (math.tau * LOG2_E)
-    return head, Vec3(u, v, w * per_turn), Vec3(du, dv, dw * per_turn) * math.tau
+    return head, Vec3(u, v, w * (1 / (math.tau * LOG2_E)))

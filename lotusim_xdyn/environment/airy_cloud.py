@@ -50,9 +50,6 @@ class AirySea(NamedTuple):
     def orbital_velocity(self, point: Vec3, t: float, elevation: float) -> Vec3:
         return self.every.flow(point, t, elevation)[1]
 
-    def orbital_motion(self, point: Vec3, t: float, elevation: float) -> tuple[Vec3, Vec3]:
-        return self.every.flow(point, t, elevation)[1:]
-
     def cloud_elevation(self, cloud: Cloud, north: float, east: float, t: float) -> None:
         while True:
             block = cloud.block(claim(cloud.claimed))
@@ -79,7 +76,7 @@ class AirySea(NamedTuple):
                 forth, back = self.forth.train(index, t), self.back.train(index, t)
                 if forth.gain == 0:
                     continue
-                _stretch(block, forth)
+                _stretch(block, forth, self.forth.level)
                 count = len(forth.amplitude)
                 for n in range(count):
                     if n % BATCH == 0:
@@ -151,10 +148,12 @@ def _add_wave(cloud: Cloud, out: Singles, train: Train, n: int) -> None:
 
 
 @vectorised
-def _stretch(cloud: Cloud, train: Train) -> None:
+def _stretch(cloud: Cloud, train: Train, level: float) -> None:
     h, delta_less_one = np.float32(train.stretching_depth), np.float32(train.stretching_delta - 1)
+    rest = np.float32(level)
     for i in range(len(cloud.z)):
-        cloud.stretched_z[i] = stretch(cloud.z[i], cloud.elevation[i], h, delta_less_one)
+        z, elevation = cloud.z[i] - rest, cloud.elevation[i] - rest
+        cloud.stretched_z[i] = stretch(z, elevation, h, delta_less_one)
 
 
 @vectorised

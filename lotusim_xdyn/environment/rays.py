@@ -14,6 +14,7 @@ from lotusim_xdyn.parameters import Array
 
 MAX_COMPONENTS = 1_000_000
 DISPERSION_G = 9.81  # xdyn's wave numbers use this whatever the scenario's g
+WHEELER_DEPTH = 1e4  # m; stretched down to here, the profile simply rides on the surface
 
 
 @compiled

@@ -117,7 +117,6 @@ class Sea:
             Binding(waves, "elevation", (0.0, 0.0, 0.0), 0.0, "the sea"),
             Binding(waves, "head", at_point, 0.0, "the sea"),
             Binding(waves, "orbital_velocity", at_point, ZERO, "the sea"),
-            Binding(waves, "orbital_motion", at_point, (ZERO, ZERO), "the sea"),
             *(Binding(Summation(team(), s.link, seconds), "fill", in_cloud) for s in self._sums),
         ]
         return Surface(self.exists, float(self.level), *(b.link for b in self._bindings))

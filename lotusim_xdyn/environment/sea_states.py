@@ -7,9 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lotusim_xdyn.environment.models import Constants
-from lotusim_xdyn.environment.rays import DISPERSION_G, Rays, wavenumber
-from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.environment.rays import DISPERSION_G, WHEELER_DEPTH, Rays, wavenumber
 from lotusim_xdyn.environment.spectra import Jonswap
 from lotusim_xdyn.environment.spreading import Cos2s
 from lotusim_xdyn.errors import require
@@ -21,7 +19,6 @@ COMPONENTS = 128
 _BAND = (0.55, 5.0)  # in peak frequencies; it holds 99.8 % of the energy
 _STEEPEST = 1 / 15  # Hs over the peak wavelength; real seas stay under it
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
-_WHEELER_DEPTH = 1e4  # m; so deep that the profile simply rides on the surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +29,17 @@ class SeaStateTable(Declared):
     tp: Array = key("Tp", "s")
     s: float = key("s", "1", "Exponent of the cos2s spreading")
 
-    def sea(self, code: int, direction_to: float, seed: int, constants: Constants) -> Sea:
+    def trains(self, code: int, direction_to: float, seed: int) -> list[Rays]:
         require(code in range(len(self.hs)), f"a sea state is 0 to {len(self.hs) - 1}, not {code}")
         hs, tp = self.hs[int(code)], self.tp[int(code)]
         if hs == 0:
-            return Sea((), 0.0, constants.g, constants.rho)
+            return []
         if hs > _STEEPEST * DISPERSION_G * tp**2 / math.tau:
             log.warning("sea state %d (Hs %g m, Tp %g s) is steeper than a real sea", code, hs, tp)
         # Each code has its own stream, so that two seas being blended are independent.
         random = np.random.default_rng([seed, int(code)])
         spreading = Cos2s(direction_to=direction_to, s=self.s)
-        rays = irregular_rays(Jonswap(hs=hs, tp=tp, gamma=1.2), spreading, random)
-        return Sea([rays], 0.0, constants.g, constants.rho)
+        return [irregular_rays(Jonswap(hs=hs, tp=tp, gamma=1.2), spreading, random)]
 
 
 def irregular_rays(spectrum: Jonswap, spreading: Cos2s, random: np.random.Generator) -> Rays:
@@ -65,7 +61,7 @@ def irregular_rays(spectrum: Jonswap, spreading: Cos2s, random: np.random.Genera
     direction = np.interp(quantiles, _integral(spreading.density, circle), circle) % math.tau
     phase = random.uniform(0, math.tau, COMPONENTS)
     k = wavenumber(omega, math.inf)
-    return Rays(np.sqrt(2 * energy), omega, direction, k, phase, math.inf, _WHEELER_DEPTH, 0.0)
+    return Rays(np.sqrt(2 * energy), omega, direction, k, phase, math.inf, WHEELER_DEPTH, 0.0)
 
 
 def _integral(function: Callable[[Array], Array], x: Array) -> Array:

@@ -91,7 +91,6 @@ class Surface(NamedTuple):
     elevation_link: Link
     head_link: Link
     orbital_velocity_link: Link
-    orbital_motion_link: Link
     cloud_elevation_link: Link
     cloud_head_link: Link
 
@@ -105,10 +104,6 @@ class Surface(NamedTuple):
     def orbital_velocity(self, point: Vec3, t: float, elevation: float) -> Vec3:
         """In NED, given the elevation there. 0 in the air."""
         return invoke(self.orbital_velocity_link, (point, t, elevation), ZERO)
-
-    def orbital_motion(self, point: Vec3, t: float, elevation: float) -> tuple[Vec3, Vec3]:
-        """That velocity, and its rate at the same point."""
-        return invoke(self.orbital_motion_link, (point, t, elevation), (ZERO, ZERO))
 
     def cloud_elevation(self, cloud: Cloud, north: float, east: float, t: float) -> None:
         """Fill `cloud.elevation`, the cloud's centre being at (north, east)."""

@@ -13,7 +13,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lotusim_xdyn.environment.rays import MAX_COMPONENTS, Rays, wavenumber
+from lotusim_xdyn.environment.rays import MAX_COMPONENTS, WHEELER_DEPTH, Rays, wavenumber
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.environment.wave_lines import (
     Lines,
@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 
 Phases = Literal["jittered", "independent", "shared"]
 ROW_NAMES = ("from_deg", "omega", "phase", "wavelength", "amplitude", "amplitude_squared")
-_WHEELER_DEPTH = 1e4  # m; stands for deep water
 
 
 class WaveEngine:
@@ -97,7 +96,7 @@ class WaveEngine:
             Rays(
                 np.sqrt(2 * lines.variance).ravel(), omega, direction_to,
                 wavenumber(omega, self.depth), phase,
-                self.depth, min(self.depth, _WHEELER_DEPTH), 0.0,
+                self.depth, min(self.depth, WHEELER_DEPTH), 0.0,
             )
         )  # fmt: skip
         self.from_deg = round(math.degrees(lines.main_bearing_from), 9) % 360

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lotusim_xdyn.environment.sea import Sea
+from lotusim_xdyn.environment.surface import Surface
 from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.damping import signed_square
 from lotusim_xdyn.forces.immersion import Immersion, immersion, reach_of_waves
@@ -20,6 +21,7 @@ from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, force_at, product6
 from lotusim_xdyn.parameters import Array, Matrix6, key
 
 _NONE = np.zeros((6, 6))
+_INSTANT = 1e-4  # s
 
 
 def orbital_velocity(setup: Setup) -> Array:
@@ -32,8 +34,9 @@ def orbital_velocity(setup: Setup) -> Array:
 class MorisonModel(ForceModel):
     """(ρ·V + A)·a − D·ν − Q·(|ν|∘ν) − |u|·L·ν, at the hydrodynamic point.
 
-    a is the water's acceleration, A the added mass, and ν the velocity through the current and the
-    waves. The body's fins and rudders, and its added mass's Coriolis force, feel the same waves.
+    a is the acceleration of the water's particles, A the added mass, and ν the velocity through the
+    current and the waves. The body's fins and rudders, and its added mass's Coriolis force, feel
+    the same waves.
     """
 
     role = "damping"
@@ -57,10 +60,12 @@ class MorisonModel(ForceModel):
     )
 
     def review(self, others: list[ForceModel], setup: Setup) -> None:
-        if self.wave_inertia and any(other.role == "diffraction" for other in others):
-            setup.warn("'diffraction' holds the waves' inertia too; set 'wave inertia: false'")
-        if self.volume and any(other.role == "Froude-Krylov" for other in others):
-            setup.warn("with a 'volume' and a Froude-Krylov model, the waves' pressure acts twice")
+        for other in others:
+            twin = isinstance(other, MorisonModel) and other.wave_inertia
+            if self.wave_inertia and (twin or other.role == "diffraction"):
+                setup.warn(f"'{other.kind}' has the waves' inertia too; set 'wave inertia: false'")
+            if self.volume and other.role == "Froude-Krylov":
+                setup.warn(f"'{other.kind}' has the waves' pressure too; leave out the 'volume'")
 
     def build(self, setup: Setup) -> Force:
         point, velocity, rate = setup.hydrodynamic_point, orbital_velocity(setup), np.zeros(3)
@@ -82,15 +87,20 @@ class Waves(NamedTuple):
 
     def prepare(self, body: Body) -> None:
         velocity = acceleration = ZERO
-        x, y, z = body.in_ned(self.point)
-        if z < self.reach:
-            elevation = body.sea.elevation(x, y, body.t)
-            wet = Vec3(x, y, max(z, elevation + self.least_depth))
-            in_ned, rate_in_ned = body.sea.orbital_motion(wet, body.t, elevation)
-            velocity = body.rotation.inverse(in_ned)
-            acceleration = body.rotation.inverse(rate_in_ned)
+        point = body.in_ned(self.point)
+        if point.z < self.reach:
+            # By the rate at a fixed point instead, a neutral body would slowly change depth.
+            now = self.flow(body.sea, point, body.t)
+            later = self.flow(body.sea, point + now * _INSTANT, body.t + _INSTANT)
+            velocity = body.rotation.inverse(now)
+            acceleration = body.rotation.inverse(later - now) * (1 / _INSTANT)
         velocity.store(self.velocity, 0)
         acceleration.store(self.acceleration, 0)
+
+    def flow(self, sea: Surface, point: Vec3, t: float) -> Vec3:
+        elevation = sea.elevation(point.x, point.y, t)
+        wet = Vec3(point.x, point.y, max(point.z, elevation + self.least_depth))
+        return sea.orbital_velocity(wet, t, elevation)
 
     def in_sea(self, sea: Sea) -> "Waves":
         return self._replace(reach=reach_of_waves(sea))

@@ -46,10 +46,8 @@ class Swell(NamedTuple):
 
     def prepare(self, body: Body) -> None:
         place, travel = body.position, body.rotation @ body.velocity * _MOMENT
-        _, here, _ = self.waves.flow(Vec3(place.x, place.y, 0.0), body.t, 0.0)
-        _, ahead, _ = self.waves.flow(
-            Vec3(place.x + travel.x, place.y + travel.y, 0.0), body.t, 0.0
-        )
+        _, here = self.waves.flow(Vec3(place.x, place.y, 0.0), body.t, 0.0)
+        _, ahead = self.waves.flow(Vec3(place.x + travel.x, place.y + travel.y, 0.0), body.t, 0.0)
         body.rotation.inverse(here).store(self.velocity, 0)
         body.rotation.inverse((ahead - here) * (1 / _MOMENT)).store(self.velocity, 3)
 

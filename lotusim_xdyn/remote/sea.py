@@ -19,7 +19,6 @@ from lotusim_xdyn.remote.client import Client, Remote
 from lotusim_xdyn.remote.protocol import messages
 
 _RAY_FIELDS = ("a", "omega", "psi", "k", "phase")  # in the order of `Rays`
-_INSTANT = 0.005  # s; half the span over which the water's velocity is differentiated
 _POINTS_PER_CALL = 50_000  # gRPC servers take 4 MB by default
 
 
@@ -95,10 +94,6 @@ class _Kernels:
 
     def orbital_velocity(self, point: Vec3, t: float, elevation: float) -> Vec3:
         return Vec3._make(self.sea.orbital_velocity(*point, t).tolist())
-
-    def orbital_motion(self, point: Vec3, t: float, elevation: float) -> tuple[Vec3, Vec3]:
-        before, after = (self.orbital_velocity(point, t + s * _INSTANT, elevation) for s in (-1, 1))
-        return (after + before) * 0.5, (after - before) * (0.5 / _INSTANT)
 
     def cloud_elevation(self, cloud: Cloud, north: float, east: float, t: float) -> None:
         cloud.elevation[:] = self.sea.elevation(*_in_ned(cloud, north, east), t)
