@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from lotusim_xdyn import Simulation
 from lotusim_xdyn.engine.feedback import Feedback
 from lotusim_xdyn.errors import InputError
-from lotusim_xdyn.forces.allocation import AXES
+from lotusim_xdyn.hull.database import DOFS
 from support import VELOCITY, regular_wave, shared, simulation, vessel
 
 RPM = math.tau / 60
@@ -166,7 +166,7 @@ def test_file_schedules_a_thrust_until_the_user_orders_an_rpm():
 @given(st.lists(st.floats(-1, 1), min_size=6, max_size=6), st.sampled_from([1, 1e3, 1e30]))
 def test_allocation_gives_the_wrench_or_as_much_of_it_as_it_can(rov, direction, size):
     wanted = np.array(direction) * [15, 15, 15, 2, 2, 2]
-    body = rov(("wrench", dict(zip(AXES, wanted * size, strict=True))))
+    body = rov(("wrench", dict(zip(DOFS, wanted * size, strict=True))))
     given_ = total_thrust(body)
     if size == 1:
         assert given_ == pytest.approx(wanted, abs=1e-6)
@@ -188,7 +188,7 @@ def test_feedback_of_a_wrench_is_what_the_thrusters_give_as_they_spin_up():
     body = sim.bodies["rov"]
     commands = [*body.commands.values()]
     feedback = Feedback(commands, body.assembly.parts)
-    rows = [commands.index(body.actuators["wrench"][axis]) for axis in AXES]
+    rows = [commands.index(body.actuators["wrench"][axis]) for axis in DOFS]
     body.command("wrench", surge=900, sway=-30, heave=11, roll=2, pitch=-3, yaw=5)
     for steps in (1, 2, 30):
         sim.step(steps)

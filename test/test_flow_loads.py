@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 
+from lotusim_xdyn import Simulation
 from lotusim_xdyn.errors import InputError
 from support import RHO, G, regular_wave, shared, simulation, vessel
 
@@ -70,6 +71,17 @@ def test_wind_is_the_apparent_one_at_midship(vlcc):
     assert moving == pytest.approx(wind_load(model, 10, math.degrees(math.atan2(6, -8))))
 
 
+@pytest.mark.parametrize("z", [0.0, 2.0])
+def test_a_wind_profile_reaches_a_hull_whose_side_force_has_no_height(vlcc, z):
+    model = vlcc_wind(vlcc, **{"z of side force": 0})
+    wind = {"model": "power law wind profile", "velocity": 20, "direction": "90 deg"}
+    wind |= {"alpha": 0.125, "reference height": 10}
+    ship = body_with(model, environment=[wind], pose={"z": z}, velocity={})
+    middle = 20 * (4164 / 350 / 2 / 10) ** 0.125  # half-way up its side
+    expected = 1e3 * wind_load(model, middle, 90)[1] * 1.225 / 1.275
+    assert ship.wrenches["w"].force.y == pytest.approx(expected)
+
+
 def test_windage_shrinks_as_the_ship_sinks(vlcc):
     model = vlcc_wind(vlcc, **{"design z": 3.8, "beam": 63})
     ratio = wind_load(model, 20, 120, z=5.8)[:2] / wind_load(model, 20, 120, z=3.8)[:2]
@@ -106,6 +118,11 @@ def test_slipstream_follows_momentum_theory_ahead_only(propeller):
     assert inflow(600) == pytest.approx(1.5 + (0.5 + 0.5 / 1.2) * (far_astern - 1.5))
     body.enable("p", False)
     assert inflow(600) == pytest.approx(2)
+
+
+def test_a_rudder_behind_a_propeller_that_faces_astern_is_refused():
+    with pytest.raises(InputError, match="faces astern"):
+        body_with(THRUSTER | {"pose": {"x": -1.7, "psi": "180 deg"}}, FIN | {"behind": "p"})
 
 
 def test_positive_angle_turns_to_port_or_lowers_the_bow():
@@ -155,6 +172,13 @@ def test_neutral_body_goes_with_the_water_however_it_spins():
     body.state = body.state.replace(**dict(zip("uvw", water(), strict=True)))
     for _ in range(10):
         sim.run(1.0)
-        # Linear waves leave out the convective acceleration, k·a·e^(−k·z) = 0.32 % of the whole.
-        slip = math.dist(body.state.velocity, water()) / np.linalg.norm(water())
-        assert slip < 1.5 * 0.0032 * omega * sim.time
+        assert math.dist(body.state.velocity, water()) < 1e-3 * np.linalg.norm(water())
+
+
+@pytest.mark.parametrize("depth", [3.0, 10.0])
+def test_a_neutral_vehicle_keeps_its_mean_depth_under_waves(depth):
+    sim = Simulation.load("rov", dt=0.05)
+    sim.bodies["rov"].state = sim.bodies["rov"].state.replace(z=depth)
+    sim.set_sea_state(3)
+    sim.run(300.0, "t")
+    assert sim.run(60.0)["z(rov)"].mean() == pytest.approx(depth, abs=0.02)

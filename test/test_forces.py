@@ -208,6 +208,19 @@ def test_an_mmg_turn_does_not_depend_on_where_the_origin_is():
     assert turn(0.0) == approx(turn(0.35), abs=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("models", "warning"),
+    [
+        ([{"model": "gravity"}] * 2, "weight load too"),
+        ([{"model": "morison"}] * 2, "waves' inertia too"),
+        ([MMG_HULL], "remove 'added mass coriolis'"),
+    ],
+)
+def test_a_load_that_counts_twice_is_warned_of(caplog, models, warning):
+    simulation(vessel(*models, dynamics={"added mass coriolis": True}))
+    assert warning in caplog.text
+
+
 def test_mmg_warns_that_its_roll_moment_doubles_the_hydrostatic_one(caplog):
     rows = {f"K row {i + 1}": row for i, row in enumerate(np.eye(3))}
     simulation(vessel(MMG_HULL | {"GM": 1}, {"model": "linear hydrostatics"} | rows))

@@ -242,3 +242,12 @@ def test_a_bundle_carries_the_files_that_a_reader_opens_beside_the_named_one(fol
         scenario_in(bundle.unpack(source_of(original)[0].packed)).bodies[0].mesh.content
         == companion
     )
+
+
+def test_restoring_gives_back_the_start_of_a_body_that_was_added_again():
+    sim = simulation(vessel())
+    own, saved = sim.bodies["b"], sim.snapshot()
+    sim.remove("b")
+    sim.add(own.vessel, "b", State(x=50.0, z=9.0))
+    sim.restore(saved)
+    assert sim.start_of(sim.bodies["b"]) == own.vessel.initial_state

@@ -9,6 +9,7 @@ from hulls import HDB, HUGE, VLCC, harmonic, loads, rays, read_shared, write_hdb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lotusim_xdyn import Simulation
 from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.servers.messages import Request
 from lotusim_xdyn.servers.session import Model, Session
@@ -19,11 +20,11 @@ ALL = ["surge", "sway", "heave", "roll", "pitch", "yaw"]
 Z_UP = np.array([1, -1, -1, 1, -1, -1])
 
 
-def held(sea, file=None, pose=None, velocity=None, dt=0.1, seed=0, others=(), **keys):
+def held(sea, file=None, pose=None, velocity=None, dt=0.1, others=(), **keys):
     model = {"model": "wave loads", "database": file or shared(VLCC)}
     model |= {name.replace("_", " "): value for name, value in keys.items()}
     body = vessel(model, inertia=HUGE, pose=pose or {}, velocity=velocity or {})
-    return simulation(body, environment=[sea, *others], dt=dt, seed=seed)
+    return simulation(body, environment=[sea, *others], dt=dt)
 
 
 def part(sim, name):
@@ -140,9 +141,20 @@ def test_spectral_variance_is_its_density_times_its_band(lines):
     assert surge.std() == pytest.approx(53e3, rel=0.03)
 
 
-def test_the_spectral_form_follows_the_seed():
-    one, same, other = (held(long_crested(180), slow_drift="spectral", seed=s) for s in (1, 1, 2))
+def test_the_spectral_form_follows_the_sea_and_so_goes_on_from_a_snapshot():
+    seas = long_crested(180), rays(jonswap(GRID, 0.04), GRID, 180, np.arange(50.0) ** 3)
+    one, other = (held(sea, slow_drift="spectral") for sea in seas)
+    one.reset(seed=5)
+    same = Simulation.resume(one.snapshot())
     assert part(one, "slow drift")[0] == part(same, "slow drift")[0] != part(other, "slow drift")[0]
+
+
+def test_morison_beside_first_order_loads_is_warned_of(caplog):
+    model = {"model": "wave loads", "database": shared(VLCC)}
+    simulation(vessel(model, {"model": "morison", "wave inertia": False}, inertia=HUGE))
+    assert "too" not in caplog.text
+    simulation(vessel(model, {"model": "morison"}, inertia=HUGE))
+    assert "'morison' gives first-order wave loads too" in caplog.text
 
 
 @pytest.fixture

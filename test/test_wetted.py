@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from lotusim_xdyn import Simulation
 from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.formats import stl
 from lotusim_xdyn.hull.mesh import Mesh
@@ -84,7 +85,7 @@ def test_froude_krylov_on_a_submerged_box_accelerates_the_water_that_it_replaces
     k, (x, y, z) = omega**2 / G, (3, -2, 6)
     wave = regular_wave(1, omega, to)
     sim = floating(coarse(16), FROUDE_KRYLOV, pose={"x": x, "y": y, "z": z}, environment=[wave])
-    sim.restart_at(t)
+    sim = Simulation.load(sim.scenario, start_time=t)
     kx, ky = k * math.cos(to), k * math.sin(to)
     volume = 8 * math.sin(kx * LENGTH / 2) * math.sin(ky * BEAM / 2) * math.sinh(k * HEIGHT / 2)
     size = RHO * G * 0.5 * math.exp(-k * z) * volume / (kx * ky * k)

@@ -70,7 +70,8 @@ class Engine:
         self.divergences = 0  # steps that were given up
         self._environment = environment
         self._clock = np.zeros(CLOCK_WORDS)
-        self._set_clock(start_time)
+        self.check_date(start_time)
+        self._clock[[TIME, ORIGIN, NEXT_CALL]] = start_time
         signals = Signals((*scenario.commands, *scenario.setpoints))
         origin = np.array(scenario.origin.origin() if scenario.origin else Origin())
         method, notices = solver_named(str(solver)), notices or Notices()
@@ -123,13 +124,6 @@ class Engine:
             return []
         gather(dates)
         return [sensors[i] for i in (dates > t).nonzero()[0].tolist()]
-
-    def restart_at(self, t: float) -> None:
-        """Set the clock, from which steps then count. Each body forgets its past motion."""
-        require(not self._controllers, "the clock cannot be set while there are controllers")
-        self._set_clock(t)
-        for body in self.bodies.values():
-            body.place(body.state)
 
     @property
     def environment(self) -> Environment:
@@ -234,7 +228,7 @@ class Engine:
         bodies = {}
         for name, saved in snapshot.bodies.items():
             body = self.bodies.get(name)
-            if body is None or body.vessel is not saved.vessel:
+            if body is None or (body.vessel, body.assembly.start) != (saved.vessel, saved.start):
                 body = self._assemble(saved.vessel, name, saved.start, saved.environment)
             bodies[name] = body
             require(
@@ -292,10 +286,6 @@ class Engine:
         self.observe()
         for body in self.bodies.values():
             body.assembly.sense(self.time)
-
-    def _set_clock(self, t: float) -> None:
-        self.check_date(t)
-        self._clock[[TIME, ORIGIN, NEXT_CALL]], self._clock[STEPS] = t, 0
 
     def _build_controllers(self) -> list[Binding]:
         bindings: dict[str, Binding] = {}

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lotusim_xdyn.forces.allocation import AXES
 from lotusim_xdyn.forces.commands import Command
 from lotusim_xdyn.forces.setup import Parts
 from lotusim_xdyn.forces.thruster import Throttle
+from lotusim_xdyn.hull.database import DOFS
 from lotusim_xdyn.parameters import Array
 
 
@@ -43,7 +43,7 @@ class Feedback:
                 self._turns[row, column] = position
                 self._shares[row, column] = _share(command, throttles[column])
         self._has_no_rival = np.array([not c.switches for c in commands], bool)
-        self._is_force = np.array([c.key in ("thrust", *AXES) for c in commands], bool)
+        self._is_force = np.array([c.key in ("thrust", *DOFS) for c in commands], bool)
         self._is_force &= ~self._has_no_rival
         self._latest: tuple[bytes, Report] | None = None
 
@@ -81,6 +81,6 @@ class _Curves:
 
 def _share(command: Command, throttle: Throttle) -> float:
     """How much of this command one newton from the thruster is."""
-    if command.key in AXES:
-        return float(np.ravel(throttle.per_newton)[AXES.index(command.key)])
+    if command.key in DOFS:
+        return float(np.ravel(throttle.per_newton)[DOFS.index(command.key)])
     return 1.0

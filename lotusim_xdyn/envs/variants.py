@@ -25,8 +25,7 @@ from lotusim_xdyn.numerics.notices import Notices
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3, vector_at
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.simulation import preset_sea
-from lotusim_xdyn.studies.captive import vessel_named
-from lotusim_xdyn.studies.subject import alone
+from lotusim_xdyn.studies.subject import alone, vessel_named
 
 MAX_VARIANTS = 4096
 _FROUDE = 0.15  # of the default cruising speed
@@ -84,12 +83,13 @@ class Variants:
         require(0 < dt < math.inf, f"the time step must be positive, not {dt}")
         scenario = scenarios.load_scenario(vessel)
         own = vessel_named(scenario, body)
-        self.scale = scale = _scale(own, scenario.constants.g, length, speed)
+        depth = own.initial_state.z - scenario.level
+        self.scale = scale = _scale(own, depth, scenario.constants.g, length, speed)
         if steps_per_action is None:
             steps_per_action = max(round(scale.length / scale.speed / _ACTIONS_PER_LENGTH / dt), 1)
         self.steps_per_action, self.dt = operator.index(steps_per_action), dt
         require(self.steps_per_action >= 1, "'steps_per_action' is 1 or more")
-        self.sea_states = _sea_states(own, scale) if sea_states is None else list(sea_states)
+        self.sea_states = _sea_states(depth, scale) if sea_states is None else list(sea_states)
         require(self.sea_states, "'sea_states' is empty; [0] is a calm, and [-1] the file's sea")
         self.current_speeds = _range("current_speed", current_speed or (0, scale.speed / 2), 0)
         self._wind = wind_speed and _range("wind_speed", wind_speed, 0)
@@ -147,18 +147,20 @@ class Variants:
         return replace(weather, current=AddedCurrent(weather.current_link, current))
 
 
-def _scale(vessel: Vessel, g: float, length: float | None, speed: float | None) -> Scale:
+def _scale(
+    vessel: Vessel, depth: float, g: float, length: float | None, speed: float | None
+) -> Scale:
     if length is None:  # four radii of gyration in yaw, as for most ships
         length = 4 * math.sqrt(vessel.mass.rigid_body[5, 5] / vessel.mass.rigid_body[2, 2])
     require(0 < length < math.inf, f"'length' must be positive, not {length}")
     speed = _FROUDE * math.sqrt(g * length) if speed is None else speed
     require(0 < speed < math.inf, f"'speed' must be positive, not {speed}")
-    return Scale(float(length), float(speed), bool(vessel.initial_state.z > length / 2))
+    return Scale(float(length), float(speed), bool(depth > length / 2))
 
 
-def _sea_states(vessel: Vessel, scale: Scale) -> list[int]:
+def _sea_states(depth: float, scale: Scale) -> list[int]:
     """Those whose waves are at most a fifth of the vessel's length and depth together."""
-    highest = (scale.length + max(vessel.initial_state.z, 0)) / 5
+    highest = (scale.length + max(depth, 0)) / 5
     heights = scenarios.sea_state_table("wmo").hs[: _ROUGHEST + 1]
     return np.flatnonzero(heights <= highest).tolist()
 

@@ -4,7 +4,7 @@ Source: Fossen, Handbook of Marine Craft Hydrodynamics and Motion Control (2011)
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from lotusim_xdyn.forces.commands import Signal
 from lotusim_xdyn.forces.model import FORCES, ActuatorModel, Force
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.forces.thruster import Throttle
+from lotusim_xdyn.hull.database import DOFS, Dof
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.vectors import NO_WRENCH, Wrench
 from lotusim_xdyn.parameters import Array, key
-
-Axis = Literal["surge", "sway", "heave", "roll", "pitch", "yaw"]
-AXES: tuple[Axis, ...] = get_args(Axis)
 
 
 @FORCES.member("thrust allocation")
@@ -34,11 +32,11 @@ class ThrustAllocation(ActuatorModel):
     thrusters: tuple[str, ...] = key(
         "thrusters", "", "By default, every `thruster` listed before it", default=()
     )
-    axes: tuple[Axis, ...] = key("axes", "", "The others are left free", default=AXES)
+    axes: tuple[Dof, ...] = key("axes", "", "The others are left free", default=DOFS)
 
     def build(self, setup: Setup) -> Force:
-        throttles, axes = self._throttles(setup), [axis for axis in AXES if axis in self.axes]
-        rows = [AXES.index(axis) for axis in axes]
+        throttles, axes = self._throttles(setup), [axis for axis in DOFS if axis in self.axes]
+        rows = [DOFS.index(axis) for axis in axes]
         effect = np.array([np.ravel(throttle.per_newton) for throttle in throttles]).T[rows]
         least = max(1e-6, 1e-12 * abs(effect).max(initial=0))
         rank = np.linalg.matrix_rank(effect, least) if axes else -1
@@ -47,12 +45,12 @@ class ThrustAllocation(ActuatorModel):
             f"these thrusters cannot give {', '.join(axes) or 'a wrench'} independently; "
             "list in 'axes' only what they control",
         )
-        shares = np.zeros((len(throttles), len(AXES)))
+        shares = np.zeros((len(throttles), len(DOFS)))
         shares[:, rows] = np.linalg.pinv(effect)
         shares[abs(shares) < 1e-12 * abs(shares).max(axis=0)] = 0
         limits = np.array([(t.by_thrust.first, t.by_thrust.last) for t in throttles])
-        commands = [setup.whole_command(a, "N" if a in AXES[:3] else "N*m") for a in axes]
-        wanted = [np.zeros(1)] * len(AXES)
+        commands = [setup.whole_command(a, "N" if a in DOFS[:3] else "N*m") for a in axes]
+        wanted = [np.zeros(1)] * len(DOFS)
         for command, row in zip(commands, rows, strict=True):
             command.limits = (-_most(-shares[:, row], limits), _most(shares[:, row], limits))
             wanted[row] = command.actual

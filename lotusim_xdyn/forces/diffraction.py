@@ -83,6 +83,7 @@ class Diffraction(LinearFroudeKrylov):
         return super().swell(setup) if self.as_xdyn else follow_swell(setup)
 
     def review(self, others: list[ForceModel], setup: Setup) -> None:
+        super().review(others, setup)
         database = self.tables(setup.constants.rho)
         if database.diffraction is None and database.excitation:
             for other in others:

@@ -81,6 +81,8 @@ class MmgManoeuvring(ForceModel):
     Nrphiphi: float = _derivative("Nrphiphi")
 
     def review(self, others: list[ForceModel], setup: Setup) -> None:
+        if setup.added_coriolis:
+            setup.warn("it holds the added mass's turning terms; remove 'added mass coriolis'")
         for other in others:
             if self.gm and other.role == "hydrostatics":
                 setup.warn(f"'GM' adds a roll restoring moment to that of '{other.kind}'")

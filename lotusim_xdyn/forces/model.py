@@ -27,6 +27,7 @@ from lotusim_xdyn.numerics.vectors import Wrench
 from lotusim_xdyn.parameters import Chosen, Family, key
 
 FORCES = Family("forces", "model", "lotusim_xdyn.forces", "lotusim_xdyn.remote.force")
+_WHOLE_LOADS = ("weight", "Froude-Krylov", "diffraction", "radiation")  # roles that one model fills
 
 
 class Force(Protocol):
@@ -45,6 +46,9 @@ class ForceModel(Chosen):
 
     def review(self, others: list["ForceModel"], setup: Setup) -> None:
         """Refuse, or warn of, a combination with the body's other models that is wrong."""
+        for other in others:
+            if other.role == self.role and self.role in _WHOLE_LOADS:
+                setup.warn(f"'{other.kind}' gives the {self.role} load too, so it counts twice")
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,6 +61,7 @@ class RadiationDamping(ForceModel, DatabaseKeys):
     )
 
     def review(self, others: list[ForceModel], setup: Setup) -> None:
+        super().review(others, setup)
         if self.shortest > 0:
             setup.warn("a 'tau min' above 0 leaves out the start of K, which can add energy")
         if not setup.inertia.added.any():

@@ -46,6 +46,10 @@ class FoilModel(ActuatorModel):
             disc = disc_named(setup, self.propeller)
             gap = disc.centre.x - frame.origin.x
             require(gap >= 0, f"this is {-gap:g} m ahead of '{self.propeller}', not behind it")
+            require(
+                setup.parts.frames[self.propeller].rotation.x.x > 0,
+                f"'{self.propeller}' faces astern, so its jet would be reversed; turn its 'pose'",
+            )
             developed = development(gap, disc.diameter)
         return Foil(
             setup.command("beta", "rad", 0.0), frame.rotation, self.area, setup.constants.rho,

@@ -8,6 +8,7 @@ import numpy as np
 
 from lotusim_xdyn.environment.rays import Rays
 from lotusim_xdyn.environment.surface import Singles
+from lotusim_xdyn.environment.wave_lines import band_edges
 from lotusim_xdyn.forces.incident_waves import (
     NO_CHANNELS,
     IncidentWaves,
@@ -90,11 +91,10 @@ class Drift(NamedTuple):
             with_waves = self.table.total(count + i, along)
             out[self.dofs[i]] = -with_waves - self.table.total(2 * count + i, across)
 
-    def in_trains(self, trains: list[Rays], seed: int | None) -> "Drift":
-        """The spectral form needs a seed."""
+    def in_trains(self, trains: list[Rays], spectral: bool) -> "Drift":
         direction = joined(trains, "direction_to")
         course = np.array([np.cos(direction), np.sin(direction)], np.float32)
-        lines = _slow_lines([] if seed is None else trains, seed or 0, self.g)
+        lines = _slow_lines(trains if spectral else [], self.g)
         return Drift(self.dofs, self.table.in_trains(trains), self.g, lines, course, 0 * course)
 
 
@@ -106,7 +106,7 @@ def drift(table: WaveTable | None, dofs: list[int], damped: bool, g: float) -> D
         values = np.concatenate([part[..., dofs] for part in parts], axis=2)
         channels = lookup(WaveTable(omega, table.incidence, values), [])
     nothing = np.zeros((2, 0), np.float32)
-    return Drift(np.array(dofs, np.int64), channels, g, _slow_lines([], 0, g), nothing, nothing)
+    return Drift(np.array(dofs, np.int64), channels, g, _slow_lines([], g), nothing, nothing)
 
 
 def _with_damping(table: WaveTable, g: float) -> tuple[Array, list[Array]]:
@@ -126,7 +126,7 @@ def _with_damping(table: WaveTable, g: float) -> tuple[Array, list[Array]]:
     return knots, [mean, with_waves, -2 * omega / g * by_incidence / step]
 
 
-def _slow_lines(trains: list[Rays], seed: int, g: float) -> SlowLines:
+def _slow_lines(trains: list[Rays], g: float) -> SlowLines:
     first, offset = [(0, 0)], 0
     bounds: list[Any] = [np.zeros((0, 2))]
     weights, lines = [np.zeros(0)], [np.zeros((4, 0))]
@@ -138,7 +138,7 @@ def _slow_lines(trains: list[Rays], seed: int, g: float) -> SlowLines:
             highest = _SLOW_RANGE * centres[np.argmax(energy / widths)]
             bounds.append(offset + np.column_stack([starts, np.r_[starts[1:], len(train)]]))
             weights.append(2 * highest / widths)  # since S·Δω = Σ a²/2
-            lines.append(_random_lines(train, 2 * len(starts), highest, seed, g))
+            lines.append(_random_lines(train, 2 * len(starts), highest, g))
         first.append((first[-1][0] + len(starts), first[-1][1] + 2 * len(starts)))
         offset += len(train)
     indices = np.array(first, np.int64), np.vstack(bounds).astype(np.int64)
@@ -150,8 +150,7 @@ def _bands(train: Rays) -> tuple[Indices, Array]:
     omega, starts = np.unique(train.omega, return_index=True)
     if len(omega) < 2:
         return starts[:0], omega[:0]
-    middles = (omega[1:] + omega[:-1]) / 2
-    edges = np.r_[2 * omega[0] - middles[0], middles, 2 * omega[-1] - middles[-1]]
+    edges = band_edges(omega)
     narrowest = _NARROWEST_BAND * np.average(train.omega, weights=train.amplitude**2)
     kept = [0]
     while (following := int(np.searchsorted(edges, edges[kept[-1]] + narrowest))) < len(omega):
@@ -159,9 +158,9 @@ def _bands(train: Rays) -> tuple[Indices, Array]:
     return starts[kept], np.diff(edges[[*kept, len(omega)]])
 
 
-def _random_lines(train: Rays, count: int, highest: float, seed: int, g: float) -> Array:
-    # The stream follows the train, so that it does not change when another one comes or goes.
-    random = np.random.default_rng([seed, zlib.crc32(np.r_[train.phase, train.direction_to].data)])
+def _random_lines(train: Rays, count: int, highest: float, g: float) -> Array:
+    # The train's phases are the seed, so the noise goes wherever the sea does, snapshots too.
+    random = np.random.default_rng(zlib.crc32(np.r_[train.phase, train.direction_to].data))
     # Jitter keeps the lines from repeating together.
     omega = (np.arange(count) + random.uniform(0.25, 0.75, count)) * highest / count
     direction = np.angle(np.sum(train.amplitude**2 * np.exp(1j * train.direction_to)))

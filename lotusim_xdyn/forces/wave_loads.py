@@ -14,18 +14,19 @@ from lotusim_xdyn.forces.database_keys import WaveTableModel
 from lotusim_xdyn.forces.froude_krylov import NonLinearFroudeKrylov
 from lotusim_xdyn.forces.incident_waves import IncidentWaves, felt_trains, incident_waves, joined
 from lotusim_xdyn.forces.model import FORCES, Force, ForceModel
+from lotusim_xdyn.forces.morison import MorisonModel
 from lotusim_xdyn.forces.setup import Setup
 from lotusim_xdyn.forces.slow_pose import SLOW_POSE_WORDS, SlowPose
 from lotusim_xdyn.forces.wave_drift import Drift, drift
 from lotusim_xdyn.forces.wave_response import WaveResponse, response
-from lotusim_xdyn.hull.database import DOFS, Database, WaveTable
+from lotusim_xdyn.hull.database import DOFS, Database, Dof, WaveTable
 from lotusim_xdyn.hull.drift_share import remaining_drift
 from lotusim_xdyn.numerics.compiled import compiled
 from lotusim_xdyn.numerics.notices import Notice
 from lotusim_xdyn.numerics.vectors import NO_WRENCH, Vec3, Wrench, toward, wrench_in
 from lotusim_xdyn.parameters import Array, key
 
-Dofs = tuple[Literal["surge", "sway", "heave", "roll", "pitch", "yaw"], ...]
+Dofs = tuple[Dof, ...]
 _HORIZONTAL = ("surge", "sway", "yaw")
 _PARTS = ("excitation", "mean drift", "slow drift", "drift damping")
 _SLOW_FORMS = ("none", "newman", "spectral")
@@ -105,6 +106,11 @@ class WaveLoadsModel(WaveTableModel):
                         f"'{other.kind}' gives first-order wave loads too; remove it, or keep only "
                         "the drift here with 'excitation: []'"
                     )
+                if isinstance(other, MorisonModel) and (other.wave_inertia or other.volume):
+                    setup.warn(
+                        "'morison' gives first-order wave loads too; give it 'wave inertia: false' "
+                        "and no 'volume'"
+                    )
         if not self.remainder and any(isinstance(o, NonLinearFroudeKrylov) for o in others):
             setup.warn("the moving mesh feels much of the drift too; set 'drift remainder: true'")
 
@@ -128,7 +134,7 @@ class WaveLoadsModel(WaveTableModel):
             SlowPose(self.point, smoothing, setup.memory("slow pose", SLOW_POSE_WORDS)),
             incident_waves([]), response(loads, excited), response(raos, moved),
             drift(mean, drifting, self.damped, setup.constants.g),
-            _SLOW_FORMS.index(self.slow), self.damped, setup.seed,
+            _SLOW_FORMS.index(self.slow), self.damped,
             _validity(database, [*filter(None, tables)], setup),
             tuple(map(setup.partial_wrench, _PARTS)), np.zeros((3, 6)),
             setup.wave_motion() if moved else np.zeros((0, 6)),
@@ -193,7 +199,6 @@ class WaveLoads(NamedTuple):
     drift: Drift
     slow_form: int
     damped: bool
-    seed: int
     validity: Validity
     reported: tuple[Array, ...]  # as `_PARTS`
     at_point: Array  # (3, 6): the RAO motion and its two derivatives
@@ -250,6 +255,6 @@ class WaveLoads(NamedTuple):
             waves=incident_waves(trains),
             excitation=self.excitation.in_trains(trains),
             motion=self.motion.in_trains(trains),
-            drift=self.drift.in_trains(trains, self.seed if self.slow_form == _SPECTRAL else None),
+            drift=self.drift.in_trains(trains, self.slow_form == _SPECTRAL),
             validity=self.validity.in_trains(trains, sea.g),
         )

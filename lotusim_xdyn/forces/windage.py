@@ -20,7 +20,7 @@ class WindCoefficients(FlowTableModel):
 
     V and α are those of the apparent wind, so still air is a drag too. α is where it blows to,
     clockwise from the bow: 0° from astern, 90° from port. A table that stops at 180° is mirrored.
-    The wind is taken at the height of the side force.
+    The wind is taken at the height of the side force, or at A_L/2L if that is higher.
     """
 
     frontal_area: float = key("frontal area", "m^2", "A_F", least=0)
@@ -53,6 +53,9 @@ class Windage(NamedTuple):
     def wrench(self, body: Body) -> Wrench:
         midship = self.tables.midship
         aloft = Vec3(midship.x, midship.y, self.tables.side_force_z)
+        # A profile has no wind at z = 0, but a hull stands in some, even down in a trough.
+        too_low = body.in_ned(aloft).z + self.lateral_area / (2 * self.tables.length)
+        aloft = aloft - body.down() * max(too_low, 0.0)
         wind = body.apparent_wind(aloft) + body.velocity_at(aloft) - body.velocity_at(midship)
         sinkage = body.position.z - body.sea.level - self.design_z if self.beam else 0.0
         frontal = max(self.frontal_area - self.beam * sinkage, 0.0)

@@ -8,7 +8,7 @@ to, in body axes: 0 from astern, π/2 from port, π from ahead.
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from lotusim_xdyn.errors import InputError, require
 from lotusim_xdyn.parameters import Array
 
-DOFS = ("surge", "sway", "heave", "roll", "pitch", "yaw")
+Dof = Literal["surge", "sway", "heave", "roll", "pitch", "yaw"]
+DOFS: tuple[Dof, ...] = get_args(Dof)
 Z_UP = np.array([1.0, -1, -1, 1, -1, -1])  # between our axes and forward, port and up
 _MIRRORED = np.array([1.0, -1, 1, -1, 1, -1])  # between port and starboard
 _SAME_ANGLE = 1e-6

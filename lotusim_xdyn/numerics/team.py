@@ -20,7 +20,7 @@ from lotusim_xdyn.numerics.primitives import Counter, acquire, claim, clear, hel
 
 WORTH_SHARING = 2e-4  # s of work; waking a thread takes a tenth of that
 _MAX_THREADS = 16
-_BUSY, _HELPERS, _LINK, _ARGUMENTS, _FAILED, _WORDS = range(6)
+_HELPERS, _LINK, _ARGUMENTS, _FAILED, _WORDS = range(1, 6)  # after the word that `claim` counts in
 _START, _DONE = range(2)
 
 
@@ -70,10 +70,14 @@ class Team(NamedTuple):
             release(self.locks[i, _DONE])
 
 
+def cores() -> int:
+    """That this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @functools.cache
 def _crew() -> "_Crew":
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    asked = os.environ.get("LOTUSIM_XDYN_THREADS") or str(cores)
+    asked = os.environ.get("LOTUSIM_XDYN_THREADS") or str(cores())
     require(asked.isdecimal(), f"LOTUSIM_XDYN_THREADS must be a whole number, not '{asked}'")
     return _Crew(min(max(int(asked), 1), _MAX_THREADS) - 1 if ENABLED else 0)
 

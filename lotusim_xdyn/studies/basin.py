@@ -15,9 +15,10 @@ from lotusim_xdyn.forces.filters import Coordinate
 from lotusim_xdyn.formats.scenario import Source, load_scenario
 from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.simulation import Simulation
-from lotusim_xdyn.studies.captive import Captive, alone, dives, vessel_named
+from lotusim_xdyn.studies.captive import Captive, dives, in_calm_water
 from lotusim_xdyn.studies.helm import Helm
 from lotusim_xdyn.studies.linear_model import LinearModel
+from lotusim_xdyn.studies.subject import vessel_named
 
 _STEADY = 1e-4  # the change in speed, over a stretch of the approach, that counts as none
 _STRETCH = 200  # steps
@@ -53,7 +54,7 @@ class Basin:
 
     @cached_property
     def sim(self) -> Simulation:
-        return alone(self.scenario, self.vessel, self.dt)
+        return in_calm_water(self.scenario, self.vessel, self.dt)
 
     @cached_property
     def helm(self) -> Helm:

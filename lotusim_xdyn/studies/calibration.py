@@ -6,7 +6,6 @@ round linearises afresh and weighs each channel by what is left of its error.
 """
 
 import math
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from lotusim_xdyn.engine.scenario import Vessel
 from lotusim_xdyn.errors import InputError, ModelError, require
 from lotusim_xdyn.formats.measurements import Measurements
 from lotusim_xdyn.formats.overrides import quiet
+from lotusim_xdyn.numerics.team import cores
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.studies.confidence import DOUBT, Confidence, assess
 from lotusim_xdyn.studies.fit_model import Model, Shot, length_of
@@ -26,10 +26,7 @@ from lotusim_xdyn.studies.windows import BINS, Windows
 
 MOST_ROUNDS = 20
 LEAD = BINS // 4  # bins from which a prediction takes its starting state
-_OPENING = (
-    0.25,
-    0.5,
-)  # shares of each window in the first rounds, lest an oscillation slip a cycle
+_OPENING = (0.25, 0.5)  # shares of a window in the first rounds, lest an oscillation slip a cycle
 _STALE = 0.2  # a move after which the derivatives by the starts are taken again
 _LONGEST_SHIFT = 0.3  # of a start, in spreads
 _FINER = 3  # the residuals' steps to one of the derivatives'
@@ -93,7 +90,7 @@ def calibrate(
         )
     count = (has_data & ~held_out).sum()
     require(count >= 3, f"only {count} windows of {length:.3g} s to fit; try a shorter --window")
-    with quiet(), ThreadPoolExecutor(os.cpu_count()) as pool:
+    with quiet(), ThreadPoolExecutor(cores()) as pool:
         fit = _Fit(Model(unknowns, vessel, windows, pool), has_data & ~held_out, show)
         converged = fit.converge(_OPENING)
         confidence = fit.assess()

@@ -13,7 +13,7 @@ from lotusim_xdyn.environment.environment import Environment
 from lotusim_xdyn.environment.models import SeaModel
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.environment.seabed import Flat
-from lotusim_xdyn.errors import ModelError, hint, require
+from lotusim_xdyn.errors import ModelError
 from lotusim_xdyn.forces.basic_buoyancy import BasicBuoyancy
 from lotusim_xdyn.forces.model import ActuatorModel
 from lotusim_xdyn.forces.simple_controllers import HeadingController, StationKeepingController
@@ -29,28 +29,19 @@ _BALANCED = 1e-5  # likewise
 _STOPPED = ("rpm", "thrust", "pwm", "beta", *DOFS)
 
 
-def vessel_named(scenario: Scenario, name: str | None) -> Vessel:
-    """By default, the first."""
-    vessels = {vessel.name: vessel for vessel in scenario.bodies}
-    require(vessels, f"{scenario.where} has no 'bodies'")
-    name = name or next(iter(vessels))
-    require(name in vessels, f"there is no body '{name}'; {hint(name, vessels)}")
-    return vessels[name]
-
-
 def dives(vessel: Vessel) -> bool:
     return any(isinstance(model, BasicBuoyancy) for model in vessel.forces)
 
 
-def alone(
+def in_calm_water(
     scenario: Scenario, vessel: Vessel, dt: float, notices: Notices | None = None
 ) -> Simulation:
-    """With no waves, wind, current, autopilot, forced state or sensor, and its shafts stopped.
+    """Alone, with no wind, current, autopilot, forced state or sensor, and its shafts stopped.
 
     Its other commands stay as the file has them at the start, and the water keeps its depth.
     """
     model, constants, start = scenario.model(SeaModel), scenario.constants, vessel.initial_state
-    sea = Sea((), getattr(model, "level", 0.0), constants.g, constants.rho, model is not None)
+    sea = Sea((), scenario.level, constants.g, constants.rho, model is not None)
     depth = Environment(sea, seabed=scenario.seabed()).seabed_depth(start.x, start.y)
     water = Environment(sea, seabed=Flat(depth) if depth < math.inf else None)
     forces = [
@@ -90,7 +81,7 @@ class Captive:
             for model in vessel.forces
         ]
         vessel = replace(vessel, external=tuple(prompt), controlled=())
-        self.sim = alone(scenario, vessel, 0.1, _Muted())
+        self.sim = in_calm_water(scenario, vessel, 0.1, _Muted())
         self.body = self.sim.bodies[vessel.name]
         self.inertia = self.body.assembly.setup.inertia
         self.weight = self.inertia.mass * (scenario.constants.g or 1.0)

@@ -10,7 +10,6 @@ from lotusim_xdyn.engine.scenario import Vessel
 from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.forces.database_keys import DatabaseKeys
 from lotusim_xdyn.forces.hydrostatics import FastHydrostatics
-from lotusim_xdyn.forces.mmg_hull import MmgManoeuvring
 from lotusim_xdyn.forces.model import ForceModel
 from lotusim_xdyn.formats.report import figure
 from lotusim_xdyn.hull.database import DOFS, Database
@@ -129,12 +128,8 @@ def _damping(basin: Basin, modes: list[Mode]) -> Iterator[str]:
                 f"the natural period, other models give {own:.3g}; keep only the viscous part there"
             )
     for one, other in itertools.combinations(forces, 2):
-        if one.role == "radiation" == other.role or (
-            one.role == "damping" and one.kind == other.kind and _overlap(basin, one, other)
-        ):
+        if one.role == "damping" and one.kind == other.kind and _overlap(basin, one, other):
             yield f"damping may be counted twice: it has two '{one.kind}' models on the same axis"
-    if basin.vessel.mass.added_coriolis and any(isinstance(f, MmgManoeuvring) for f in forces):
-        yield "the MMG hull holds the added mass's turning terms; remove 'added mass coriolis'"
 
 
 def _overlap(basin: Basin, *models: ForceModel) -> bool:

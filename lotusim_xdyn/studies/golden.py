@@ -12,7 +12,7 @@ import numpy as np
 
 from lotusim_xdyn.engine.assembly import BLOCKED
 from lotusim_xdyn.engine.constraints import BlockedStates
-from lotusim_xdyn.engine.scenario import Scenario, Vessel
+from lotusim_xdyn.engine.scenario import Scenario
 from lotusim_xdyn.engine.variables import COMPONENTS, Variable
 from lotusim_xdyn.errors import DivergedError, hint, located, require
 from lotusim_xdyn.forces.model import ActuatorModel
@@ -22,6 +22,7 @@ from lotusim_xdyn.hull.database import Z_UP
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.simulation import Simulation
 from lotusim_xdyn.studies.reference_run import Log, Motion
+from lotusim_xdyn.studies.subject import vessel_named
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -78,19 +79,16 @@ class Comparison:
 
 def under_test(scenario: Scenario, name: str | None, columns: ColumnMap, log: Log) -> Scenario:
     """One body, with the map's models, and with nothing that would change what the log says."""
-    vessels = {vessel.name: vessel for vessel in scenario.bodies}
-    require(vessels, f"{scenario.where} has no 'bodies'")
-    name = name or next(iter(vessels))
-    require(name in vessels, f"there is no body '{name}'; {hint(name, vessels)}")
+    vessel = vessel_named(scenario, name)
     others = {model.name or model.kind: model for model in columns.forces}
-    forces = [others.pop(model.name or model.kind, model) for model in vessels[name].forces]
+    forces = [others.pop(model.name or model.kind, model) for model in vessel.forces]
     logged = [signal.rpartition("(")[0] for signal in columns.commands or log.names]
     forces = [
         replace(m, response={}) if isinstance(m, ActuatorModel) and m.name in logged else m
         for m in (*forces, *others.values())
     ]
-    vessel: Vessel = replace(
-        vessels[name], external=tuple(forces), controlled=(), blocked=BlockedStates(), sensors=()
+    vessel = replace(
+        vessel, external=tuple(forces), controlled=(), blocked=BlockedStates(), sensors=()
     )
     return replace(scenario, bodies=(vessel,), controllers=())
 

@@ -25,6 +25,7 @@ from lotusim_xdyn.numerics.taps import Taps, taps_on
 from lotusim_xdyn.numerics.vectors import vector_at, wrap
 from lotusim_xdyn.parameters import Array
 from lotusim_xdyn.simulation import preset_sea
+from lotusim_xdyn.studies.subject import vessel_named
 
 MOTION = 12
 _MOST_SUBSTEPS = 32  # a body that needs more has run away, and would take all the time
@@ -98,11 +99,10 @@ def _differ(first: Array, second: Array) -> bool:
 
 
 def vessel_in(scenario: Scenario, name: str = "") -> Vessel:
-    vessels = {vessel.name: vessel for vessel in scenario.bodies}
-    require(vessels, f"{scenario.where} has no 'bodies'")
-    require(not name or name in vessels, f"there is no body '{name}'; {hint(name, vessels)}")
-    require(name or len(vessels) == 1, f"name the body; {hint('', vessels)}")
-    return vessels[name] if name else scenario.bodies[0]
+    """Among several it must be named, since a log or a live vehicle may be of any."""
+    names = [vessel.name for vessel in scenario.bodies]
+    require(name or len(names) < 2, f"name the body; {hint('', names)}")
+    return vessel_named(scenario, name)
 
 
 def without_responses(vessel: Vessel, signals: Collection[str]) -> Vessel:

@@ -3,7 +3,16 @@
 from dataclasses import replace
 
 from lotusim_xdyn.engine.scenario import Scenario, Vessel
-from lotusim_xdyn.errors import require
+from lotusim_xdyn.errors import hint, require
+
+
+def vessel_named(scenario: Scenario, name: str | None) -> Vessel:
+    """By default, the first."""
+    vessels = {vessel.name: vessel for vessel in scenario.bodies}
+    require(vessels, f"{scenario.where} has no 'bodies'")
+    name = name or next(iter(vessels))
+    require(name in vessels, f"there is no body '{name}'; {hint(name, vessels)}")
+    return vessels[name]
 
 
 def alone(scenario: Scenario, vessel: Vessel) -> Scenario:

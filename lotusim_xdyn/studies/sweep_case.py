@@ -18,8 +18,7 @@ from lotusim_xdyn.formats.scenario import scenario_in
 from lotusim_xdyn.numerics.vectors import Vec3
 from lotusim_xdyn.simulation import Simulation, preset_sea
 from lotusim_xdyn.studies import towing
-from lotusim_xdyn.studies.captive import vessel_named
-from lotusim_xdyn.studies.subject import alone
+from lotusim_xdyn.studies.subject import alone, vessel_named
 
 STATISTICS = ("mean", "std", "min", "max")
 OK, OFF_COURSE, CAPSIZED, DIVERGED, FAILED = "ok", "off course", "capsized", "diverged", "failed"

@@ -9,11 +9,11 @@ import numpy as np
 from lotusim_xdyn.engine.scenario import Vessel
 from lotusim_xdyn.errors import InputError, require
 from lotusim_xdyn.formats.overrides import Overrides, Setting
+from lotusim_xdyn.hull.database import DOFS
 from lotusim_xdyn.parameters import Array
 
 DELAY, NORTH, EAST = "delay", "current north", "current east"
 MOST_UNKNOWNS = 100
-_AXES = ("surge", "sway", "heave", "roll", "pitch", "yaw")
 _SIZES = {"s": 0.3, "m/s": 0.5, "rad": 0.2, "m": 0.2, "1": 0.1}  # of what starts at zero
 
 
@@ -143,7 +143,7 @@ class Unknowns:
             i, j = index
             mass, stem = self._vessel.mass.rigid_body, setting.path.partition("[")[0]
             size = abs(value) or 0.5 * math.sqrt(mass[i, i] * mass[j, j])
-            axis, least = (_AXES[i], 0.0 if value >= 0 else least) if i == j else ("", least)
+            axis, least = (DOFS[i], 0.0 if value >= 0 else least) if i == j else ("", least)
             if i != j and ("added mass" in stem or "inertia" in stem):
                 paths[f"{stem}[{j}][{i}]"] = 1.0
         unit = setting.unit.strip("1")

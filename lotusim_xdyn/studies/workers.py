@@ -32,10 +32,6 @@ class Pool(NamedTuple):
 Opener = Callable[[], AbstractContextManager[Pool]]
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def local(processes: int) -> Iterator[Pool]:
     require(processes >= 1, f"cannot work with {processes} processes")

@@ -65,6 +65,7 @@ def run(options: argparse.Namespace) -> int:
     from lotusim_xdyn.formats import figures
     from lotusim_xdyn.formats.destinations import write_whole
     from lotusim_xdyn.formats.scenario import load_scenario
+    from lotusim_xdyn.numerics.team import cores
     from lotusim_xdyn.studies import operability, workers
     from lotusim_xdyn.studies.sweep import sweep
     from lotusim_xdyn.studies.sweep_case import FAILED, OK, Method
@@ -76,7 +77,7 @@ def run(options: argparse.Namespace) -> int:
     limits = limits or operability.DEFAULT_LIMITS
     operability.check_limits(limits, method)
     cases, scenario = _cases(options), load_scenario(options.files, options.assets_path)
-    jobs = workers.cores() if options.jobs is None else options.jobs
+    jobs = cores() if options.jobs is None else options.jobs
     require(jobs >= 1, f"--jobs is 1 or more, not {jobs}")
     opener = functools.partial(workers.local, min(jobs, len(cases)))
     if options.scheduler:
