@@ -159,7 +159,9 @@ def test_ten_copies_share_no_topic_or_frame_and_each_moves_as_it_does_alone(ros)
     assert entities(ros, filter="^[[:lower:]]+[[:punct:]][[:digit:]]{2}") == ["usv_10"]
     around = Bounds(type=Bounds.TYPE_SPHERE, points=[Vector3(), Vector3(x=3.0)])
     assert entities(ros, bounds=around) == ["usv"]
+    assert ros.set(wave_grid__follow="usv_2").successful
     ros.succeed("delete_entity", srv.DeleteEntity, entity="usv_2")
+    assert ros.set(wave_grid__points=8).successful and ros.set(wave_grid__follow="").successful
     ros.wait(lambda: not ros.node.count_publishers("usv_2/odom"))
     last = ros.hear("usv_10/odom", Odometry)[0]
     assert xyz(last.pose.pose.position) == xyz(alone.pose.position)

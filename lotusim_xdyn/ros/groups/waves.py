@@ -48,7 +48,9 @@ class WaveGrid(Group):
 
     def _lay_out(self, values: Values) -> None:
         follow, count = values["wave_grid.follow"], values["wave_grid.points"]
-        if follow not in ("", self.host.world):
+        if self._follow is not None and follow == self.host.parameters["wave_grid.follow"]:
+            follow = self._follow  # its body may have been deleted since
+        elif follow not in ("", self.host.world):
             with blaming("wave_grid.follow"):
                 follow = self.host.find(follow).body.name
         self._follow, self._spacing = follow, values["wave_grid.size"] / (count - 1)
