@@ -47,6 +47,8 @@ MAST = f"""<sdf version="1.9"><model name="mast"><link name="link">
   <sensor name="lidar" type="gpu_lidar">{_PLACED}<topic>lidar</topic><update_rate>1</update_rate>
     <lidar><range><min>0.1</min><max>100</max></range><scan><horizontal><samples>{RAYS}</samples>
       <min_angle>-0.4</min_angle><max_angle>0.4</max_angle></horizontal></scan></lidar></sensor>
+  <sensor name="still" type="camera"><topic>still</topic><camera><triggered>true</triggered>
+    <image><width>8</width><height>8</height></image></camera></sensor>
 </link></model></sdf>"""
 
 
@@ -170,7 +172,7 @@ def test_mounted_sensors_see_the_engines_sea_at_the_engines_time(tmp_path):
     with Watched() as ros:
         ros.watch(
             "/depth", "image.Image", "/lidar", "laserscan.LaserScan",
-            METRONOME, "camera_info.CameraInfo",
+            METRONOME, "camera_info.CameraInfo", "/still", "image.Image",
             gazebo__mode="headless", gazebo__models=f"usv={model}",
             sea_state=4, waves_to_deg=70, seed=5,
         )  # fmt: skip
@@ -199,6 +201,14 @@ def test_mounted_sensors_see_the_engines_sea_at_the_engines_time(tmp_path):
         ros.step(1)
         twin.step(1)
         ros.wait(lambda: stamp(ros.heard[METRONOME][-1]) == pytest.approx(twin.time))
+
+        def has_taken_two_stills():
+            trigger = ["-t", "/still/trigger", "-m", "gz.msgs.Boolean", "-p", "data: true"]
+            subprocess.run(["gz", "topic", *trigger], env=ros.env, check=True, timeout=PATIENCE)
+            return len(ros.heard["/still"]) >= 2
+
+        ros.wait(has_taken_two_stills)
+        assert [*map(stamp, ros.heard["/still"][:2])] == pytest.approx([twin.time] * 2)
 
 
 def test_bodies_follow_the_engine_and_the_physics_outlives_gazebo():
