@@ -27,8 +27,9 @@ def test_the_node_takes_lotusim_s_commands_and_publishes_its_poses():
 
 
 def drive_the_node():
-    from lotusim_msgs.msg import VesselCmd, VesselCmdArray, VesselPositionArray
+    from lotusim_msgs.msg import RendererCmd, VesselCmd, VesselCmdArray, VesselPositionArray
     from nav_msgs.msg import Odometry
+    from simulation_interfaces.srv import DeleteEntity, SpawnEntity
 
     from lotusim_xdyn.msg import ActuatorState
 
@@ -36,7 +37,7 @@ def drive_the_node():
         cmds = [VesselCmd(vessel_name=name, cmd_string=text) for name, text in commands]
         ros.deliver("vessel_cmd_array", VesselCmdArray(cmds=cmds))
 
-    with running(vessel="usv", start_paused=True, sea_state=3) as ros:
+    with running(vessel="usv", start_paused=True, sea_state=3, renderer_models="usv=wamv") as ros:
         poses = ros.hear("poses", VesselPositionArray)
         odometry, actuators = (
             ros.hear("usv/odom_ned", Odometry),
@@ -49,6 +50,17 @@ def drive_the_node():
         ros.wait(lambda: all(seconds(heard[-1]) == 4 for heard in (poses, odometry, actuators)))
         assert "rejected a command on vessel_cmd_array" in ros.simulator.output
         assert "'port(P/D)'" in ros.simulator.output
+        drawn = ros.hear("renderer_poses", VesselPositionArray, latched=True)
+        ros.wait(lambda: drawn[-1] == poses[-1])
+        last = poses[-1], odometry[-1], actuators[-1]
+        ros.succeed("spawn_entity", SpawnEntity, uri="rov", name="Diver")
+        ros.succeed("delete_entity", DeleteEntity, entity="Diver")
+        orders = ros.hear("renderer_cmd", RendererCmd, latched=True)
+        ros.wait(lambda: len(orders) == 3)
+    told = [(order.cmd_type, order.vessel_name, order.renderer_obj_name) for order in orders]
+    assert told == [(0, "usv", "wamv"), (0, "Diver", "rov"), (1, "Diver", "")]
+    assert orders[0].vessel_position == poses[0].vessels[0].pose
+    poses, odometry, actuators = ([message] for message in last)
     commanded = dict(zip(actuators[-1].names, actuators[-1].commanded, strict=True))
     assert (commanded["port/rpm"], commanded["starboard/rpm"]) == (pytest.approx(1200), 0)
 

@@ -24,6 +24,16 @@ def ros_name(name: str) -> str:
     return f"n{slug(name)}" if slug(name)[:1].isdigit() else slug(name)
 
 
+def models_by_body(text: str) -> dict[str, str]:
+    """From a parameter such as `usv=one,rov=another`."""
+    models = {}
+    for entry in filter(str.strip, text.split(",")):
+        body, equals, model = map(str.strip, entry.partition("="))
+        require(body and equals, f"'{entry}' is not BODY=MODEL")
+        models[ros_name(body)] = model
+    return models
+
+
 class Inlet:
     """A reliable subscription, which turns best-effort if a publisher offers no better.
 

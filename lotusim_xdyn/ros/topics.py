@@ -71,10 +71,9 @@ class Topic:
     """With no `due`, it is latched: sent when its message changes, and kept for late listeners."""
 
     def __init__(
-        self, topics: "Topics", name: str, kind: type, due: Due | None, depth: int
+        self, topics: "Topics", name: str, kind: type, due: Due | None, qos: QoSProfile
     ) -> None:
-        self.kind, self.due, self.listeners = kind, due, 0
-        self.qos = QoSProfile(depth=depth) if due else LATCHED
+        self.kind, self.due, self.qos, self.listeners = kind, due, qos, 0
         self.name: str = topics.node.resolve_topic_name(name)  # after remapping
         self.publisher: Any = None  # until it is opened
         self._topics, self._given_name, self._ever = topics, name, 0
@@ -140,9 +139,18 @@ class Topics:
         self._wanted: dict[Due, list[Topic]] | None = None
 
     def add(
-        self, name: str, kind: type, due: Due | None = None, depth: int = DEPTH, now: bool = True
+        self,
+        name: str,
+        kind: type,
+        due: Due | None = None,
+        depth: int = DEPTH,
+        now: bool = True,
+        durable: bool = False,
     ) -> Topic:
-        topic = Topic(self, name, kind, due, depth)
+        """A listener that comes late gets the last `depth` messages of a `durable` topic."""
+        durability = DurabilityPolicy.TRANSIENT_LOCAL if durable else DurabilityPolicy.VOLATILE
+        qos = QoSProfile(depth=depth, durability=durability) if due else LATCHED
+        topic = Topic(self, name, kind, due, qos)
         self.all[topic], self._wanted = None, None
         self.offer(topic, now)
         return topic

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ament_index_python import get_package_share_path
+from rclpy.qos import DurabilityPolicy
 
 from lotusim_xdyn.formats import bag_writer
 from lotusim_xdyn.journal import Note
@@ -40,7 +41,8 @@ class Bag(Group):
 
         def write(topic: Topic, stamp_ns: int, data: bytes) -> None:
             if topic not in channels:
-                qos = bag_writer.Qos(topic.qos.depth, transient_local=not topic.due)
+                is_durable = topic.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+                qos = bag_writer.Qos(topic.qos.depth, transient_local=is_durable)
                 described = bag_writer.Topic(topic.name, *_describe(topic.kind), qos)
                 channels[topic] = bag.add_topic(described)
             bag.write(channels[topic], stamp_ns, data)

@@ -8,13 +8,13 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from lotusim_xdyn.environment.sea import Sea
-from lotusim_xdyn.errors import SimulatorError, require
+from lotusim_xdyn.errors import SimulatorError
 from lotusim_xdyn.formats import stl
 from lotusim_xdyn.gazebo import sdf
 from lotusim_xdyn.gazebo.link import Frame, Link
 from lotusim_xdyn.gazebo.sea import Surface
 from lotusim_xdyn.ros.cdr import nanoseconds
-from lotusim_xdyn.ros.craft import Craft, ros_name
+from lotusim_xdyn.ros.craft import Craft, models_by_body
 from lotusim_xdyn.ros.geometry import POSE
 from lotusim_xdyn.ros.groups.pictures import look_of
 from lotusim_xdyn.ros.host import Group, Health, Host
@@ -39,7 +39,8 @@ class Gazebo(Group):
         self._world = declare("gazebo.world", "", text)
         text = "Models to show instead of the hulls, as in 'usv=my_usv.sdf,rov=model://rov'"
         with blaming("gazebo.models"):
-            self._uris = _model_uris(declare("gazebo.models", "", text))
+            models = models_by_body(declare("gazebo.models", "", text))
+            self._uris = {body: sdf.model_uri(model) for body, model in models.items()}
         self._link: Link | None = None
         self._bodies: dict[Craft, str] = {}  # each one's SDF
         self._meshes: dict[str, Path] = {}  # our copies, by the original's address
@@ -138,12 +139,3 @@ class Gazebo(Group):
         except SimulatorError as error:  # a remote sea need not give its components
             log.warning("Gazebo cannot draw the sea: %s", error)
             return {}
-
-
-def _model_uris(text: str) -> dict[str, str]:
-    uris = {}
-    for entry in filter(str.strip, text.split(",")):
-        body, equals, model = map(str.strip, entry.partition("="))
-        require(body and equals, f"'{entry}' is not BODY=MODEL")
-        uris[ros_name(body)] = sdf.model_uri(model)
-    return uris

@@ -1,4 +1,4 @@
-"""LOTUSim's `vessel_cmd_array` and `poses`, where its messages are installed."""
+"""LOTUSim's topics of commands, poses and rendering, where its messages are installed."""
 
 import logging
 from typing import Any
@@ -8,16 +8,21 @@ import orjson
 from std_msgs.msg import Header
 
 from lotusim_xdyn.errors import InputError, require
-from lotusim_xdyn.ros.craft import Craft, Inlet
+from lotusim_xdyn.numerics.rotations import Quaternion
+from lotusim_xdyn.numerics.vectors import Vec3
+from lotusim_xdyn.ros.craft import Craft, Inlet, models_by_body, ros_name
+from lotusim_xdyn.ros.geometry import pose_message
 from lotusim_xdyn.ros.groups.commands import Commands
 from lotusim_xdyn.ros.host import Group, Host
-from lotusim_xdyn.ros.topics import Fields
+from lotusim_xdyn.ros.parameters import blaming
+from lotusim_xdyn.ros.topics import Fields, Topic
 
 log = logging.getLogger(__name__)
 
 _TOPIC = "vessel_cmd_array"
 _MAX_TEXT = 2**16
 _MAX_WARNINGS = 20
+_ORDERS_KEPT = 4096  # a renderer that starts late learns of the bodies from these alone
 # LOTUSim turns the body's axes as it does the world's, so a model's bow is its +Y.
 _SWAPPED, _SIGNS = [1, 0, 2, 4, 3, 5, 6], np.array([1, 1, -1, 1, 1, -1, 1])
 
@@ -25,21 +30,46 @@ _SWAPPED, _SIGNS = [1, 0, 2, 4, 3, 5, 6], np.array([1, 1, -1, 1, 1, -1, 1])
 class Lotusim(Group):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self._poses, self._unknown = None, set[str]()
+        text = "What LOTUSim's renderer draws for each body, as in 'usv=wamv,auv=lrauv'"
+        with blaming("renderer_models"):
+            self._models = models_by_body(host.parameters.declare("renderer_models", "", text))
+        self._poses: list[Topic] = []
+        self._drawn: list[Craft] = []
+        self._unknown = set[str]()
         try:
-            from lotusim_msgs.msg import VesselCmdArray, VesselPositionArray
+            from lotusim_msgs.msg import RendererCmd, VesselCmdArray, VesselPositionArray
         except ModuleNotFoundError:
             return
-        self._poses = host.topics.add("poses", VesselPositionArray, host.state_rate)
+        add, rate = host.topics.add, host.state_rate
+        self._poses.append(add("poses", VesselPositionArray, rate))
+        self._poses.append(add("renderer_poses", VesselPositionArray, rate, depth=10, durable=True))
+        self._renderer = add("renderer_cmd", RendererCmd, lambda: False, _ORDERS_KEPT, durable=True)
         self._inlet = Inlet(host.node, _TOPIC, VesselCmdArray, self._receive)
 
     def rearrange(self) -> None:
-        if self._poses:
-            from lotusim_msgs.msg import VesselPosition, VesselPositionArray
+        if not self._poses:
+            return
+        from lotusim_msgs.msg import RendererCmd, VesselPosition, VesselPositionArray
 
-            vessels = [VesselPosition(vessel_name=name) for name in self.host.crafts]
-            message = VesselPositionArray(header=Header(frame_id="world"), vessels=vessels)
-            self._poses.carry(message, self._fields)
+        vessels = [VesselPosition(vessel_name=name) for name in self.host.crafts]
+        message = VesselPositionArray(header=Header(frame_id="world"), vessels=vessels)
+        for topic in self._poses:
+            topic.carry(message, self._fields)
+        before, self._drawn = self._drawn, [*self.host.crafts.values()]
+        kept = set(before).intersection(self._drawn)
+        for craft in (craft for craft in before if craft not in kept):
+            self._tell(RendererCmd(cmd_type=RendererCmd.DELETE_CMD, vessel_name=craft.body.name))
+        for craft in (craft for craft in self._drawn if craft not in kept):
+            order = RendererCmd(cmd_type=RendererCmd.CREATE_CMD, vessel_name=craft.body.name)
+            own = ros_name(craft.body.vessel.copy_of or craft.body.vessel.name)
+            order.renderer_obj_name = self._models.get(craft.name) or self._models.get(own, own)
+            x, y, z, i, j, k, r = self.host.ned[craft.row, _SWAPPED] * _SIGNS
+            order.vessel_position = pose_message(Vec3(x, y, z), Quaternion(r, i, j, k))
+            self._tell(order)
+
+    def _tell(self, order: Any) -> None:
+        self._renderer.carry(order)
+        self.host.topics.send(self._renderer)
 
     def _fields(self) -> Fields:
         import pymap3d
