@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.spatial.transform import Rotation
 
 from lotusim_xdyn import InputError
 from lotusim_xdyn.formats import stl
@@ -268,7 +269,7 @@ def test_basic_buoyancy_rights_a_body_and_fades_through_the_surface():
     }
     heeled = wrench_of(model, pose={"z": 5, "phi": 0.5})
     assert heeled[3] == approx(-RHO * G * 0.1 * math.sin(0.5))
-    lifts = [-wrench_of(model, pose={"z": z})[2] / (RHO * G) for z in (-1, -0.5, 0, 1)]
+    lifts = [-wrench_of(model, pose={"z": z + 0.1})[2] / (RHO * G) for z in (-1, -0.5, 0, 1)]
     assert lifts == approx([0, 5 / 32, 0.5, 1])  # the volumes of a sphere's caps
 
 
@@ -313,6 +314,16 @@ def test_a_foil_without_drag_does_no_work(u, v, angle):
     assert force @ [u, v] == approx(0, abs=1e-9)
     attack = math.remainder(angle - math.atan2(v, u), math.tau)
     assert math.hypot(*force) == approx(RHO * (u * u + v * v) * abs(attack) / math.pi, abs=1e-9)
+
+
+def test_a_volume_with_a_height_floats_the_same_wherever_the_origin_is():
+    model = {"model": "basic buoyancy", "volume": 0.2, "height": 0.4, "length": 2}
+    shift, pose = np.array([0.9, 0.1, 0.3]), POSE | {"z": 0.05}
+    place = Rotation.from_euler("xyz", [POSE[a] for a in ("phi", "theta", "psi")]).apply(shift)
+    central = wrench_of(model | {"centre of buoyancy": [0, 0, 0]}, pose=pose)
+    moved = wrench_of(model | {"centre of buoyancy": shift}, pose=pose | {"z": 0.05 - place[2]})
+    assert 0.3 < np.linalg.norm(central[:3]) / (RHO * G * 0.2) < 0.7
+    assert moved == approx(central + np.r_[0, 0, 0, np.cross(shift, central[:3])])
 
 
 def test_a_foil_out_of_the_water_gives_nothing(caplog):

@@ -69,7 +69,8 @@ def _bounds(vessel: Vessel) -> Array | None:
         if isinstance(model, NonLinearFroudeKrylov) and vessel.mesh:
             return _mesh_bounds(vessel.mesh.content, vessel.frames["mesh"])
         if isinstance(model, BasicBuoyancy):
-            return np.outer([-0.5, 0.5], [model.length or model.height, model.height, model.height])
+            sides = [model.length or model.height, model.height, model.height]
+            return np.outer([-0.5, 0.5], sides) + model.middle(vessel.centre_of_gravity)
     return None
 
 

@@ -22,7 +22,8 @@ _SLICES = 5
 class BasicBuoyancy(ForceModel):
     """ρ·g·V, straight up, while the body origin is under the surface or there is no sea model.
 
-    With a `height`, the volume leaves the water smoothly over that distance, as a sphere would.
+    With a `height`, the volume leaves the water smoothly over that distance, as a sphere about the
+    centre of buoyancy would.
     """
 
     volume: float = key("volume", "m^3", "Displaced when submerged", least=0)
@@ -30,18 +31,22 @@ class BasicBuoyancy(ForceModel):
         "centre of buoyancy", "m", "In the body frame; by default, the centre of gravity",
         default=None, aliases=("center of buoyancy",),
     )  # fmt: skip
-    height: float = key("height", "m", "Of the body, centred on its origin", default=0.0, least=0)
+    height: float = key("height", "m", "Of the volume", default=0.0, least=0)
     length: float = key(
         "length", "m", "Spreads the volume along x, so that a slender body floats level",
         default=0.0, least=0,
     )  # fmt: skip
 
+    def middle(self, centre_of_gravity: Vec3) -> Vec3:
+        """The point whose depth says how much is under water."""
+        return (self.centre or centre_of_gravity) if self.height else ZERO
+
     def build(self, setup: Setup) -> Force:
         lift = setup.constants.rho * setup.constants.g * self.volume
         count = _SLICES if self.length else 1
         slices = (np.arange(count) - (count - 1) / 2) * self.length / count
-        at_origin = immersion(ZERO, self.height, setup.sea)
-        return Buoyancy(lift, self.centre or setup.inertia.centre, slices, at_origin)
+        whole = immersion(self.middle(setup.inertia.centre), self.height, setup.sea)
+        return Buoyancy(lift, self.centre or setup.inertia.centre, slices, whole)
 
 
 @compiled
@@ -49,15 +54,15 @@ class Buoyancy(NamedTuple):
     lift: float
     centre: Vec3
     slices: Array  # the x of each
-    at_origin: Immersion
+    immersion: Immersion
 
     def wrench(self, body: Body) -> Wrench:
-        total, (_, height, trough) = NO_WRENCH, self.at_origin
+        total, (middle, height, trough) = NO_WRENCH, self.immersion
         for x in self.slices:
             offset = Vec3(x, 0.0, 0.0)
-            share = Immersion(offset, height, trough).share(body) / len(self.slices)
+            share = Immersion(middle + offset, height, trough).share(body) / len(self.slices)
             total = total + force_at(self.centre + offset, body.down() * (-self.lift * share))
         return total
 
     def in_sea(self, sea: Sea) -> "Buoyancy":
-        return self._replace(at_origin=self.at_origin.in_sea(sea))
+        return self._replace(immersion=self.immersion.in_sea(sea))

@@ -84,6 +84,7 @@ def depths(basin: Basin, state: State) -> tuple[float, float]:
     vessel, z = basin.vessel, state.z - basin.sim.sea.level
     volumes = [model for model in vessel.forces if isinstance(model, BasicBuoyancy)]
     if volumes and not floats_on_mesh(vessel):  # its mesh is only drawn
+        z += state.attitude.rotation().z.dot(volumes[0].middle(vessel.centre_of_gravity))
         return z - volumes[0].height / 2, z + volumes[0].height / 2
     with suppress(InputError):
         if vessel.mesh:
