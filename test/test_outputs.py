@@ -272,3 +272,11 @@ def test_a_damaged_file_is_read_or_refused(name):
             assert len({len(column) for column in read_results(name).values()}) <= 1
         except InputError as error:
             assert name in str(error)
+
+
+def test_hdf5_too_wide_for_its_buffer_is_written_a_chunk_at_a_time(monkeypatch):
+    monkeypatch.setattr("lotusim_xdyn.formats.hdf5_output._BUFFER_BYTES", 2**10)
+    run(driven(), "r.h5", "r.csv", end=60)
+    binary, text = read_results("r.h5"), read_results("r.csv")
+    assert len(text["t"]) == 601
+    assert all(np.array_equal(binary[name], text[name]) for name in text)

@@ -19,9 +19,10 @@ from lotusim_xdyn.parameters import Array
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-_CHUNK_ROWS = 1024
+_CHUNK_ROWS, _FEWEST_ROWS = 1024, 256  # the latter for thousands of series
 _BUFFER_BYTES = 8 * 2**20  # each write to a dataset has a high fixed cost, so rows wait here
 _BUFFER_SECONDS = 2.0  # what a run that is killed outright can lose
+_WRITING_SHARE = 0.1  # of the time, at most, for writes that only those seconds call for
 _INDEX_BYTES = 2**13  # the most that a dataset's header and index grow by, in one write
 _ELEVATION = (
     r"eta(x,y,t)=-\sum_{i} a_i \sin(k_i (x \cos\gamma_i + y \sin\gamma_i) - \omega_i t + \phi_i)"
@@ -67,6 +68,9 @@ class Hdf5Output:
         assert target.path
         self._path = target.path.resolve()
         fixed = dict(_fixed_datasets(target))
+        row_bytes = 8 * max(len(target.variables), 1)
+        self._chunk = min(max(_BUFFER_BYTES // row_bytes, _FEWEST_ROWS), _CHUNK_ROWS)
+        self._most_bytes = max(_BUFFER_BYTES, self._chunk * row_bytes)
         # A program that has the old file open keeps it, instead of seeing it change.
         self._path.unlink(missing_ok=True)
         size, count = sum(v.nbytes for v in fixed.values()), len(fixed) + len(target.variables)
@@ -75,7 +79,7 @@ class Hdf5Output:
         except OSError:
             self._path.unlink(missing_ok=True)  # it is only zeros, which fill the disk
             raise
-        h5py = import_extra("h5py", "hdf5")
+        self._h5py = h5py = import_extra("h5py", "hdf5")
         self._file = h5py.File(self._path, "w", locking=False, rdcc_nbytes=0)
         self._file.attrs.update(program=f"lotusim_xdyn {__version__}", version=FORMAT_VERSION)
         for name, values in fixed.items():
@@ -91,15 +95,14 @@ class Hdf5Output:
             self._waves = [self._growing(f"waves/{name}", s) for name, s in shapes.items()]
         self._file.flush()
         self._waiting: list[Block] = []
-        self._waiting_bytes, self._length, self._flushed = 0, 0, time.monotonic()
+        self._waiting_bytes, self._length, self._due = 0, 0, time.monotonic() + _BUFFER_SECONDS
 
     def write(self, block: Block) -> None:
         size = self._waiting_bytes + 8 * sum(a.size for a in (block.rows, *(block.waves or ())))
         self._reserve(self._file.id.get_filesize(), size, len(self._series) + len(self._waves))
         self._waiting.append(block)
         self._waiting_bytes = size
-        late = time.monotonic() > self._flushed + _BUFFER_SECONDS
-        if late or self._waiting_bytes > _BUFFER_BYTES:
+        if time.monotonic() > self._due or size >= self._most_bytes:
             self._flush()
 
     def close(self) -> None:
@@ -112,7 +115,7 @@ class Hdf5Output:
                 os.truncate(self._path, used)
 
     def _growing(self, name: str, shape: tuple[int, ...]) -> Any:
-        instants = max(_CHUNK_ROWS // int(np.prod([size or 1 for size in shape])), 1)
+        instants = max(self._chunk // int(np.prod([size or 1 for size in shape])), 1)
         return self._file.create_dataset(
             f"outputs/{name}",
             shape,
@@ -125,6 +128,7 @@ class Hdf5Output:
         blocks, self._waiting, self._waiting_bytes = self._waiting, [], 0
         if not blocks:
             return
+        start = time.monotonic()
         columns = np.concatenate([block.rows.T for block in blocks], axis=1)
         for dataset, column in zip(self._series, columns, strict=True):
             self._append(dataset, column)
@@ -137,18 +141,24 @@ class Hdf5Output:
             for i, frame in enumerate(z, self._length):
                 self._waves[-1][:, :, i] = frame
         self._file.flush()
-        self._length, self._flushed = self._length + columns.shape[1], time.monotonic()
+        self._length += columns.shape[1]
+        self._due = start + max(_BUFFER_SECONDS, (time.monotonic() - start) / _WRITING_SHARE)
 
     def _append(self, dataset: Any, values: Array) -> None:
+        """By h5py's low-level calls: indexing would cost several times the write itself."""
         dataset.id.set_extent((self._length + len(values), *values.shape[1:]))
-        dataset[self._length :] = values
+        place = dataset.id.get_space()
+        place.select_hyperslab((self._length, 0)[: values.ndim], values.shape)
+        source = self._h5py.h5s.create_simple(values.shape)
+        dataset.id.write(source, place, np.ascontiguousarray(values))
 
     def _reserve(self, used: int, size: int, datasets: int) -> None:
         """Take the disk space first: the HDF5 library ruins a file when a write fails."""
-        needed = used + size + size // 32 + (datasets + 4) * (8 * _CHUNK_ROWS + _INDEX_BYTES)
+        needed = used + size + size // 32 + (datasets + 4) * (8 * self._chunk + _INDEX_BYTES)
         try:
             with self._path.open("ab") as file:
-                file.write(bytes(max(needed - file.tell(), 0)))
+                while (missing := needed - file.tell()) > 0:
+                    file.write(bytes(min(missing, _BUFFER_BYTES)))
         except OSError as error:
             error.filename = str(self._path)
             raise

@@ -63,14 +63,15 @@ def overview(names: list[str], body: str | None = None) -> Layout:
     bodies = bodies_in(names)
     require(not body or body in bodies, f"there is no body '{body}'; {hint(body or '', bodies)}")
     body = body or next(iter(bodies), "")
-    tracks = [name for name in bodies if {f"x({name})", f"y({name})"} <= set(names)]
+    known, owners = set(names), set(bodies)
+    tracks = [name for name in bodies if {f"x({name})", f"y({name})"} <= known]
     groups: dict[tuple[str, str, float], dict[str, str]] = {}
     for symbol, kind in _MOTIONS.items():
         if (name := f"{symbol}({body})") in names:
             groups.setdefault(kind, {})[name] = symbol
     for name in names:
         match = re.fullmatch(r"([^,]+)\(([^,()]+)\)", name)
-        if match and match[2] not in bodies:
+        if match and match[2] not in owners:
             kind = _COMMANDS.get(match[2], (f"Command {match[2]}", "", 1.0))
             groups.setdefault(kind, {})[name] = match[1]
     for name in names:
@@ -80,8 +81,9 @@ def overview(names: list[str], body: str | None = None) -> Layout:
             groups.setdefault(_FORCES[match[1]], {})[name] = match[2]
     panels = [Panel(*kind, lines) for kind, lines in groups.items()]
     layout = Layout(tracks, panels[:MAX_PANELS])
-    others = [name for name in names if name != "t" and name not in layout.variables()]
-    if len(names) <= MAX_PANELS or not layout.variables():
+    drawn = set(layout.variables())
+    others = [name for name in names if name != "t" and name not in drawn]
+    if len(names) <= MAX_PANELS or not drawn:
         layout.panels.extend(_panel([name], name) for name in others[:MAX_PANELS])
     return layout
 
