@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lotusim_xdyn.errors import InputError, hint, located
+from lotusim_xdyn.errors import InputError, hint, located, require
 from lotusim_xdyn.formats import units
 from lotusim_xdyn.formats.files import NOT_UTF8
 from lotusim_xdyn.formats.quantities import in_scale
@@ -23,6 +23,7 @@ MAX_LINE = 2**22  # characters
 _BATCH = 2**20  # characters; a file of any length is read in pieces of this size
 _PREAMBLE_LINES, _PREAMBLE_BATCHES = 100, 2
 _MOST_UNITS = 50  # looked at, to tell a row of units
+_INPUT_UNITS = ("1", "s", "m", "1/m", "m/s", "1/s", "N", "N*m")  # so a thrust is not in kg
 _SPACE = " "  # as a delimiter: any run of white space
 _DELIMITERS = (";", "\t", ",", "|", _SPACE)
 # Thousands may be grouped, by spaces, apostrophes, commas or points.
@@ -61,7 +62,12 @@ class CsvColumns:
         """In SI, if a row of units is under the header."""
         with located(f"{self.path}: {name}"):
             i = self._position(name)
-            return in_scale(self.columns([i])[0] * units.factor(self.units[i]))
+            values = self.columns([i])[0]
+            if unit := self.units[i]:
+                values *= units.factor(unit)
+                usable = any(units.is_unit(unit, like) for like in _INPUT_UNITS)
+                require(usable, f"'{unit}' is no unit of time, place, speed or load")
+            return in_scale(values)
 
     def _position(self, name: str) -> int:
         matches, header = self._matches(name), f"{self.path}:{self.header_line}"
@@ -193,6 +199,8 @@ def _are_units(cells: list[str], names: list[str]) -> bool:
 def _unit(cell: str) -> str:
     text = cell.lstrip("# ")
     text = text[1:-1].strip() if text[:1] + text[-1:] in ("[]", "()") else text
+    # Neither "in deg" nor "ms-1" means what it would in a formula.
+    text = re.sub(r"^ms(\^?-1|⁻¹)$", "m/s", text.removeprefix("in "))
     return "" if _NO_UNIT.fullmatch(text) else text
 
 

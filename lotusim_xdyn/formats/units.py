@@ -82,9 +82,9 @@ def factor(unit: str, expected: str = ANY_UNIT) -> float:
     return float(quantity.magnitude)
 
 
-def is_unit(text: str) -> bool:
+def is_unit(text: str, like: str = ANY_UNIT) -> bool:
     try:
-        return bool(factor(text))
+        return bool(factor(text, like))
     except InputError:
         return False
 
