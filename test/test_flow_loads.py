@@ -57,6 +57,16 @@ def test_wind_load_on_a_vlcc(vlcc):
     assert wind_load(vlcc_wind(vlcc), 20, 120) == pytest.approx(expected, rel=1e-4, abs=1e-9)
 
 
+def test_a_heeled_hull_that_goes_with_the_wind_feels_none(vlcc):
+    """It would, if the wind were turned into body axes by the heading alone."""
+    wind = {"model": "uniform wind", "velocity": 10, "direction": 0}
+    ship = body_with(vlcc_wind(vlcc), environment=[wind], velocity={})
+    at_rest = ship.wrenches["w"].force.norm()
+    u, v, w = 10 * np.array(ship.state.attitude.rotation().x)
+    ship.state = ship.state.replace(u=u, v=v, w=w)
+    assert ship.wrenches["w"].force.norm() < 1e-12 * at_rest
+
+
 def test_half_a_wind_table_is_mirrored(vlcc):
     half = vlcc_wind(vlcc, slice(19))
     for angle in (5, 123, 177):

@@ -5,6 +5,7 @@ import json
 import random
 import resource
 import shutil
+import sys
 import zipfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ import yaml
 
 from lotusim_xdyn import Simulation
 from lotusim_xdyn.cli import xdyn
+from lotusim_xdyn.cli.main import main
 from lotusim_xdyn.environment.waves import SpectralTrain
 from lotusim_xdyn.errors import InputError, SimulatorError
 from lotusim_xdyn.formats import columns, databases, ndbc, stl, yaml_tree
@@ -45,6 +47,24 @@ def test_a_title_in_windows_1252_or_with_a_page_break_moves_no_line(tmp_path):
     (tmp_path / "é b.HST").write_bytes("Carène\f n° 2\r\n1 1 0,5\r\n".encode("cp1252"))
     with pytest.raises(InputError, match=r"HST:2: .*'0,5'; decimals take a point"):
         databases.read(tmp_path / "é b.HST")
+
+
+def test_a_binary_mesh_may_be_padded_but_not_hold_more_facets_than_it_says(tmp_path):
+    stl.write(path := tmp_path / "a.stl", box(3, 2, 1))
+    whole = path.read_bytes()
+    path.write_bytes(whole + b"\r\n")
+    assert np.array_equal(stl.read(path).triangles, box(3, 2, 1).triangles)
+    path.write_bytes(whole + whole[-50:])
+    with pytest.raises(InputError, match="should have 684 bytes, not 734"):
+        stl.read(path)
+
+
+def test_a_tool_prints_in_a_locale_that_has_no_degree_sign(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    monkeypatch.setattr(sys, "argv", ["lotusim-xdyn", "waves", "--sea-state", "3"])
+    with pytest.raises(SystemExit):
+        main()
+    assert b"Hs 0.8" in sys.stdout.buffer.getvalue()
 
 
 def test_yaml_copied_from_a_page_is_read_or_has_its_line_quoted():

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -28,6 +29,8 @@ def main() -> None:
         own.add_argument("--debug", action="store_true", help="show the traceback of an error")
         own.set_defaults(run=tool.run)
         tool.add_arguments(own)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its locale may have no ° or ω
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = parser.parse_args()
     with reporting(f"lotusim-xdyn {options.tool}", options.debug):
         sys.exit(options.run(options))

@@ -239,6 +239,8 @@ def _open_json(path: Path) -> Source:
 def _json_rows(path: Path, show: Show) -> Iterator[dict[str, Any]]:
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(_LONGEST_JSON_LINE), b""), 1):
+            if len(line) == _LONGEST_JSON_LINE:
+                raise InputError(f"this line is over {len(line) // 2**20} MB", f"{path}:{number}")
             line = line.removeprefix(b"\xef\xbb\xbf")
             if line.isspace():
                 continue

@@ -20,9 +20,9 @@ def read(path: Path) -> Mesh:
     content = read_bytes(path)
     count = int.from_bytes(content[80:_HEADER_BYTES], "little")
     expected = _HEADER_BYTES + count * stl.Mesh.dtype.itemsize
-    if len(content) == expected:
+    if 0 <= len(content) - expected < stl.Mesh.dtype.itemsize:  # some exporters pad the end
         _require_size(count)
-        facets = np.frombuffer(content, stl.Mesh.dtype, offset=_HEADER_BYTES)
+        facets = np.frombuffer(content, stl.Mesh.dtype, count, _HEADER_BYTES)
         return Mesh.from_triangles(facets["vectors"])
     require(content.strip(), "is empty")
     require(b"s\0o\0l\0i\0d" not in content[:_HEADER_BYTES].lower(), NOT_UTF8)

@@ -191,7 +191,7 @@ def table(comparisons: Sequence[Comparison], tolerance: Tolerance) -> list[list[
             c.variable.model, _load_name(c.variable), c.column,
             f"{abs(c.reference).max():.4g} {c.unit}", f"{error.max():.3g} {c.unit}",
             f"{100 * c.worst():.3f}",
-            "mean, RMS" if c.by_statistics else f"{c.t[error.argmax()]:g} s",
+            "mean, RMS" if c.by_statistics else f"{c.t[error.argmax()]:.12g} s",
             f"FAIL: {failures} of {len(error)}" if failures else "pass",
         ])  # fmt: skip
     return rows
