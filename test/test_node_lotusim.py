@@ -13,6 +13,7 @@ import pytest
 from ros_support import running, seconds, xyz
 from scipy.spatial.transform import Rotation
 
+from lotusim_xdyn.formats.bag_reader import Bag
 from support import ROOT
 
 
@@ -37,7 +38,9 @@ def drive_the_node():
         cmds = [VesselCmd(vessel_name=name, cmd_string=text) for name, text in commands]
         ros.deliver("vessel_cmd_array", VesselCmdArray(cmds=cmds))
 
-    with running(vessel="usv", start_paused=True, sea_state=3, renderer_models="usv=wamv") as ros:
+    with running(
+        vessel="usv", start_paused=True, sea_state=3, renderer_models="usv=wamv", record="bag"
+    ) as ros:
         poses = ros.hear("poses", VesselPositionArray)
         odometry, actuators = (
             ros.hear("usv/odom_ned", Odometry),
@@ -57,6 +60,9 @@ def drive_the_node():
         ros.succeed("delete_entity", DeleteEntity, entity="Diver")
         orders = ros.hear("renderer_cmd", RendererCmd, latched=True)
         ros.wait(lambda: len(orders) == 3)
+        ros.reset()
+        with Bag(ros.folder / "bag") as bag:
+            assert bag.counts["/renderer_cmd"] == 3
     told = [(order.cmd_type, order.vessel_name, order.renderer_obj_name) for order in orders]
     assert told == [(0, "usv", "wamv"), (0, "Diver", "rov"), (1, "Diver", "")]
     assert orders[0].vessel_position == poses[0].vessels[0].pose

@@ -179,10 +179,9 @@ class Topics:
     def record_with(self, record: Callable[[Topic, int, bytes], None] | None) -> None:
         """Hand every message to `record` too, beginning with the latched ones."""
         self._record, self._wanted = record, None
-        stamp = nanoseconds(self._sim.time)
         for topic in self.all:
-            if record and not topic.due:
-                record(topic, stamp, topic.recorded(stamp))
+            if not topic.due:
+                self.record(topic)
 
     def publish(self, again: bool = False) -> None:
         """Send what is due at this step, in the order of creation: the clock is first."""
@@ -204,10 +203,15 @@ class Topics:
 
     def send(self, topic: Topic, again: bool = False) -> None:
         """Send one topic now, whatever its rate."""
-        stamp = nanoseconds(self._sim.time)
         if topic.publisher:
-            topic.publisher.publish(topic.serialise(stamp))
-        if self._record and not again:
+            topic.publisher.publish(topic.serialise(nanoseconds(self._sim.time)))
+        if not again:
+            self.record(topic)
+
+    def record(self, topic: Topic) -> None:
+        """Give its present message to the bag alone, if there is one."""
+        if self._record:
+            stamp = nanoseconds(self._sim.time)
             self._record(topic, stamp, topic.recorded(stamp))
 
     def review(self, topic: Topic, greet: bool) -> None:

@@ -60,12 +60,22 @@ class Lotusim(Group):
         for craft in (craft for craft in before if craft not in kept):
             self._tell(RendererCmd(cmd_type=RendererCmd.DELETE_CMD, vessel_name=craft.body.name))
         for craft in (craft for craft in self._drawn if craft not in kept):
-            order = RendererCmd(cmd_type=RendererCmd.CREATE_CMD, vessel_name=craft.body.name)
-            own = ros_name(craft.body.vessel.copy_of or craft.body.vessel.name)
-            order.renderer_obj_name = self._models.get(craft.name) or self._models.get(own, own)
-            x, y, z, i, j, k, r = self.host.ned[craft.row, _SWAPPED] * _SIGNS
-            order.vessel_position = pose_message(Vec3(x, y, z), Quaternion(r, i, j, k))
-            self._tell(order)
+            self._tell(self._creation(craft))
+
+    def begin(self) -> None:
+        for craft in self._drawn:  # the renderer knows of them, but a new bag does not
+            self._renderer.carry(self._creation(craft))
+            self.host.topics.record(self._renderer)
+
+    def _creation(self, craft: Craft) -> Any:
+        from lotusim_msgs.msg import RendererCmd
+
+        order = RendererCmd(cmd_type=RendererCmd.CREATE_CMD, vessel_name=craft.body.name)
+        own = ros_name(craft.body.vessel.copy_of or craft.body.vessel.name)
+        order.renderer_obj_name = self._models.get(craft.name) or self._models.get(own, own)
+        x, y, z, i, j, k, r = self.host.ned[craft.row, _SWAPPED] * _SIGNS
+        order.vessel_position = pose_message(Vec3(x, y, z), Quaternion(r, i, j, k))
+        return order
 
     def _tell(self, order: Any) -> None:
         self._renderer.carry(order)
