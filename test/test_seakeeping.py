@@ -271,3 +271,19 @@ def test_hemisphere_heaves_as_its_rao_says(file):
         assert harmonic(log["t"][late], log["z(b)"][late], omega) / 0.01 == pytest.approx(
             rao, rel=0.05
         )
+
+
+def test_motion_from_a_database_does_not_depend_on_where_the_origin_is():
+    def attitude(x):
+        """With the file's point and G that far ahead of the origin."""
+        source = {"database": shared(HDB), "point": [x, 0, 0]}
+        models = [{"model": name} | source for name in ("diffraction", "radiation damping")]
+        body = vessel(
+            *models, inertia=[4e6] * 3 + [1e9] * 3, pose={"x": -x}, velocity={"u": 1},
+            dynamics={"centre of inertia": {"x": x}, "added mass": source},
+        )  # fmt: skip
+        sim = simulation(body, environment=[rays(1.0, 0.6, 40)], dt=0.1)
+        sim.step(100)
+        return sim.bodies["b"].state.euler
+
+    assert attitude(20.0) == pytest.approx(attitude(0.0), abs=1e-7)

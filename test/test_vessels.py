@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from lotusim_xdyn import Simulation
+from lotusim_xdyn.environment.rays import Rays
+from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.errors import InputError
 from lotusim_xdyn.formats.scenario import CONFIG, load_scenario
 from lotusim_xdyn.hull.shapes import BUNDLED
@@ -59,6 +61,35 @@ def test_starts_at_rest_level_and_without_a_warning(name, caplog):
     assert body.state == pytest.approx(start, abs=1e-4)
     assert not caplog.records
     assert body.sensors
+
+
+@pytest.mark.parametrize("name", FLEET)
+def test_moves_alike_when_all_is_turned_and_shifted(name):
+    def motion(turn_deg, north, east, level):
+        sim, body = launch(name)
+        turn, omega = math.radians(turn_deg), np.array([1.5, 2.3, 3.1])
+        k, to = omega**2 / 9.81, np.array([0.4, 2.0, 4.0]) + turn
+        phase = -k * (north * np.cos(to) + east * np.sin(to))
+        sim.set_sea(Sea([Rays(np.full(3, 0.03), omega, to, k, phase)], level), blend=0)
+        sim.set_wind(8, 50 + turn_deg)
+        sim.set_current(0.3, 60 + turn_deg)
+        place = {"x": north, "y": east, "z": body.state.z + level}
+        body.state = body.state.replace(**place, phi=0.05, psi=0.7 + turn, u=0.5, v=0.1, r=0.05)
+        sim.step(200)
+        return body.state[3:9]
+
+    assert motion(120, 5e4, -3e4, 2.0) == pytest.approx(motion(0, 0, 0, 0.0), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", FLEET)
+def test_no_motion_draws_energy_from_still_water(name):
+    body, random = launch(name)[1], np.random.default_rng(0)
+    rest = body.state
+    static = [m.kind for m in body.vessel.forces if m.role != "damping" and not m.name]
+    for motion in random.normal(size=(300, 6)) * random.choice([0, 0.03, 0.3, 1.5], (300, 6)):
+        body.state = rest.replace(**dict(zip("uvwpqr", motion, strict=True)))
+        moving = [wrench for model, wrench in body.wrenches.items() if model not in static]
+        assert sum(np.ravel(wrench) @ motion for wrench in moving) <= 1e-9
 
 
 @pytest.mark.parametrize("name", FLEET)

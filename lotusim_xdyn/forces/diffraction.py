@@ -80,7 +80,7 @@ class Diffraction(LinearFroudeKrylov):
         return database.diffraction or database.excitation or database.need(self.content)
 
     def swell(self, setup: Setup) -> Array:
-        return super().swell(setup) if self.as_xdyn else follow_swell(setup)
+        return super().swell(setup) if self.as_xdyn else follow_swell(setup, self.point)
 
     def review(self, others: list[ForceModel], setup: Setup) -> None:
         super().review(others, setup)

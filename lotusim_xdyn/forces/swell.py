@@ -30,22 +30,24 @@ def swell_velocity(setup: Setup) -> Array:
     return setup.parts.shared.setdefault("swell velocity", np.zeros(6))
 
 
-def follow_swell(setup: Setup) -> Array:
-    """Has `swell_velocity` kept up to date, and returns it."""
+def follow_swell(setup: Setup, point: Vec3) -> Array:
+    """Has `swell_velocity` kept up to date, at the surface over a point, and returns it."""
     half_length = 2 * math.sqrt(setup.inertia.rigid_body.diagonal()[3:].max() / setup.inertia.mass)
     velocity = swell_velocity(setup)
-    setup.add(Swell(half_length, airy((), 0.0, 0.0), velocity).in_sea(setup.sea))
+    setup.add(Swell(point, half_length, airy((), 0.0, 0.0), velocity).in_sea(setup.sea))
     return velocity
 
 
 @compiled
 class Swell(NamedTuple):
+    point: Vec3
     half_length: float
     waves: Airy
     velocity: Array
 
     def prepare(self, body: Body) -> None:
-        place, travel = body.position, body.rotation @ body.velocity * _MOMENT
+        place = body.in_ned(self.point)
+        travel = body.rotation @ body.velocity_at(self.point) * _MOMENT
         _, here = self.waves.flow(Vec3(place.x, place.y, 0.0), body.t, 0.0)
         _, ahead = self.waves.flow(Vec3(place.x + travel.x, place.y + travel.y, 0.0), body.t, 0.0)
         body.rotation.inverse(here).store(self.velocity, 0)
