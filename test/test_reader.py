@@ -73,6 +73,8 @@ def test_units_have_their_defined_sizes(unit, expected, factor):
         ("250 cm", "1e999", "too large"),
         ("250 cm", ".nan", "expected a number"),
         ("value: 30,", "value: 30,5,", "decimal comma"),
+        ("250 cm", "2,5 m", r"a.yml:5: .*comma before '5 m'; decimals take a point"),
+        ("u: 2 kn", "u:2 kn", r"a.yml:6: .*'u:2 kn' needs a space"),
         ("gravity", "gravty", r"a.yml:10: unknown model 'gravty'; did you mean 'gravity'"),
         ("100, 10,", "100, -10,", r"a.yml:7: .*not positive definite: entry \(4, 4\)"),
         ("5, 6]", "5]", r"a.yml:12: .*found 5"),

@@ -206,6 +206,8 @@ class Reader:
 
     def _ignore(self, unknown: dict[str, Node], valid: Sequence[str]) -> None:
         for name, node in unknown.items():
+            if node.value is None:
+                _refuse_broken_value(name, node)
             self._unknown_keys += 1
             if self._unknown_keys == _MAX_WARNINGS + 1:
                 log.warning("%s: more unknown keys are ignored from here on", node.place)
@@ -213,6 +215,15 @@ class Reader:
                 break
             advice = hint(name, valid, most=8)
             log.warning("%s: '%s' is ignored: no such key here; %s", node.place, name, advice)
+
+
+def _refuse_broken_value(name: str, node: Node) -> None:
+    """Between braces, YAML takes the end of `x: 2,4 m`, and all of `x:2`, for a key."""
+    if name[:1].isdigit():
+        message = f"found a comma before '{name[:40]}'; decimals take a point"
+        raise InputError(message, node.place)
+    if re.match(r"[^:]+:[-+.]?\d", name):
+        raise InputError(f"'{name[:60]}' needs a space after its colon", node.place)
 
 
 _PLAIN: dict[Any, Any] = {
