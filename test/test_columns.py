@@ -117,6 +117,13 @@ def test_gaps_are_nan_on_request(read):
     assert gaps.tolist() == [True, False, True, True]
 
 
+@pytest.mark.parametrize("first", ["nan,nan", "2024-05-01 10:00:00,"])
+def test_a_first_row_of_gaps_is_not_the_header(read, first):
+    table = read(f"2024-05-01 09:59,lake\nt,a\n{first}\n1,2\n")
+    assert table.names == ["t", "a"]
+    assert table.columns([1], gaps=True)[0] == pytest.approx([np.nan, 2], nan_ok=True)
+
+
 def test_a_long_file_is_read_in_pieces_and_its_lines_counted(read, monkeypatch):
     monkeypatch.setattr(columns, "_BATCH", 50)
     text = "t,a\n" + "".join(f"{i},{i / 4}\n" for i in range(500))

@@ -171,7 +171,7 @@ def read(path: Path) -> CsvColumns:
 def _headers(rows: list[Row]) -> Iterator[tuple[tuple[int, bool], list[Row], Row]]:
     """Each run of words with numbers under it: how well it fits them, and their first row."""
     titles: list[Row] = []
-    for numeric, run in itertools.groupby(rows, lambda row: _count_numbers(row[1]) > 0):
+    for numeric, run in itertools.groupby(rows, lambda row: _is_data(row[1])):
         group = list(run)
         if not numeric:
             while len(group) > 1 and _is_comment(group[-1][1], group[-2][1]):
@@ -181,6 +181,12 @@ def _headers(rows: list[Row]) -> Iterator[tuple[tuple[int, bool], list[Row], Row
             width = len(titles[-1][1])
             most = max(_count_numbers(cells[:width]) for _, cells in group)
             yield (most, width > 1), titles, group[0]
+
+
+def _is_data(cells: list[str]) -> bool:
+    """A log may start before its sensors do."""
+    only_gaps = all(cell.lower() in _GAPS for cell in cells)
+    return bool(_count_numbers(cells) or _DATE.match(cells[0]) or only_gaps)
 
 
 def _count_numbers(cells: list[str]) -> int:
