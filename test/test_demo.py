@@ -101,3 +101,10 @@ def test_autopilot_names_the_fault_in_a_mission(tmp_path):
         assert "m.yml:13" in autopilot.output
         assert "did you mean 'heading'" in autopilot.output
         assert "Traceback" not in autopilot.output
+
+
+def test_autopilot_says_which_body_it_waits_for():
+    with Ros() as ros:
+        autopilot = ros.spawn(*AUTOPILOT, "--ros-args", "-p", "mission:=boat", "-p", "body:=baot")
+        ros.wait(lambda: "nothing publishes /baot/odom_ned" in autopilot.output)
+        assert autopilot.interrupt() == 0

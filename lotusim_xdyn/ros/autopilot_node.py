@@ -33,9 +33,8 @@ class Autopilot:
         if name:
             with blaming("mission"):
                 self._start(load_mission(name))
-        else:
-            steady = Clock(clock_type=ClockType.STEADY_TIME)
-            self._search = node.create_timer(_LOOK_EVERY, self._look_for_a_vessel, clock=steady)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._search = node.create_timer(_LOOK_EVERY, self._look_for_a_vessel, clock=steady)
 
     def leave(self) -> None:
         self.done = True
@@ -48,21 +47,25 @@ class Autopilot:
             self._publisher.wait_for_all_acked(Duration(seconds=1))
 
     def _look_for_a_vessel(self) -> None:
-        for name in bundled_missions():
+        for name in () if self._pilot else bundled_missions():
             topic = self.node.resolve_topic_name(f"{name}/odom_ned")
             if self._body in ("", name) and not self._pilot and self.node.count_publishers(topic):
-                self._search.cancel()
                 self._start(load_mission(name))
         self._looks += 1
-        if self._looks == _LOOKS_BEFORE_WARNING and not self._pilot:
+        if self._pilot and self._odometry.get_publisher_count():
+            self._search.cancel()
+        elif self._looks == _LOOKS_BEFORE_WARNING:
             self.node.get_logger().warning(
-                "no bundled vessel is running yet; for any other, set 'mission' and 'body'"
+                f"nothing publishes {self._odometry.topic_name} yet; check the name in 'body'"
+                if self._pilot
+                else "no bundled vessel is running yet; for any other, set 'mission' and 'body'"
             )
 
     def _start(self, mission: Mission) -> None:
         self._pilot, body = Pilot(mission), ros_name(self._body or mission.body)
         self._publisher = self.node.create_publisher(ActuatorCommand, f"{body}/cmd", 10)
-        self.node.create_subscription(Odometry, f"{body}/odom_ned", self._answer, 10)
+        topic = f"{body}/odom_ned"
+        self._odometry = self.node.create_subscription(Odometry, topic, self._answer, 10)
         self.node.get_logger().info(f"steering {body} round {len(mission.waypoints)} waypoints")
 
     def _answer(self, odometry: Any) -> None:
