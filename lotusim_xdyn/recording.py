@@ -31,6 +31,7 @@ class Recording:
         self._stored = set(self._library.packed)
         self._period = max(round(CHECK_SECONDS / simulation.dt), 1)
         self._next_check, self._open, self._divergences = 0, True, simulation.divergences
+        self._reached = simulation.steps
         self.bag = BagWriter(folder)
         self._journal = JournalWriter(self.bag)
         self._journal.write_file(self._stamp(), START, start)
@@ -47,6 +48,7 @@ class Recording:
 
     def apply(self, event: journal.Event) -> None:
         """Apply a change and write it down. One that is refused is not written."""
+        self._keep_up()
         fields = journal.encode(event, self._library)
         event.apply(self.simulation)
         if len(self._library.packed) > len(self._stored):
@@ -65,6 +67,7 @@ class Recording:
 
     def stepped(self) -> None:
         """Write down the states, if it is time to, for a replay to be checked against."""
+        self._keep_up()
         if self.simulation.steps >= self._next_check:
             self._next_check = self.simulation.steps + self._period
             self._write(check_of(self.simulation))
@@ -72,11 +75,20 @@ class Recording:
     def close(self) -> None:
         """Closing twice does nothing."""
         try:
-            if self._open and not self.bag.has_failed:
+            if self._open and not self.bag.has_failed and self.simulation.steps >= self._reached:
                 self._open = False
                 self._write(check_of(self.simulation) | {"end": True})
         finally:
             self.bag.close()
+
+    def _keep_up(self) -> None:
+        """An entry out of order would spoil the whole journal."""
+        require(
+            self.simulation.steps >= self._reached,
+            "the simulation has gone back in time; close the recording before a reset or a "
+            "restore, and start another after it",
+        )
+        self._reached = self.simulation.steps
 
     def _write(self, entry: dict[str, Any]) -> None:
         for _ in range(self._divergences, self.simulation.divergences):

@@ -93,6 +93,18 @@ def test_a_change_that_bypassed_the_journal_is_reported(tmp_path):
     assert "gap in position is 0.5 m" in done.stdout
 
 
+def test_a_reset_under_a_recording_is_refused_and_the_bag_still_replays(tmp_path):
+    sim = simulation(vessel(sensors=[{"model": "imu"}]))
+    with Recording(sim, tmp_path / "bag") as recording:
+        recording.step(50)
+        sim.reset()
+        for go_on in (recording.step, lambda: recording.apply(journal.Fault("b", "imu"))):
+            with pytest.raises(InputError, match="close the recording before a reset"):
+                go_on()
+    verdict = replay(tmp_path / "bag")
+    assert not verdict.difference and verdict.steps == 50
+
+
 def test_a_run_that_goes_on_after_diverging_replays(tmp_path):
     pid = {
         "type": "PID", "name": "speed", "dt": 0.02, "setpoint": "goal", "command": "push(rpm)",
