@@ -1,6 +1,7 @@
 """Airy waves against the textbook, and their discretisation against the spectra."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,12 +10,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.integrate import quad
 
-from lotusim_xdyn.environment.rays import wavenumber
+from lotusim_xdyn.environment.rays import Fade, wavenumber
 from lotusim_xdyn.environment.sea import Sea
 from lotusim_xdyn.environment.spectra import Bretschneider, Jonswap
 from lotusim_xdyn.environment.spreading import Cos2s
 from lotusim_xdyn.environment.surface import cloud_for
 from lotusim_xdyn.errors import InputError
+from lotusim_xdyn.numerics.vectors import Vec3
 from support import RHO, G, regular_wave, scenario, simulation, vessel
 
 WHEELER = {"delta": 0, "h": 1000}
@@ -228,6 +230,24 @@ def test_waves_on_another_level_are_the_same_waves_moved(stretching):
     high.surface.cloud_elevation(cloud, 3.0, 4.0, 5.0)
     high.surface.cloud_head(cloud, 3.0, 4.0, 5.0)
     assert RHO * G * cloud.head[0] == pytest.approx(sea.dynamic_pressure(3, 4, 3, 5), abs=0.1)
+
+
+@given(st.sampled_from([math.inf, 12.0]), st.floats(-3, 6), st.floats(0, 900), st.floats(0.1, 0.5))
+def test_a_particles_acceleration_is_the_rate_of_its_velocity_on_its_path(depth, z, t, least):
+    own = sea_of(irregular(**({"depth": depth} if depth < math.inf else {})))
+    faded = [replace(r, fade=Fade(0.0, 1.0, 0.0, 0.7)) for r in (*own.trains, *preset(3).trains)]
+    sea = Sea(faded, level=-0.8)
+    point, t, instant = np.array([31.0, -17.0, z]), t + 2, 1e-6
+
+    def velocity(at, when):
+        wet = max(at[2], sea.elevation(at[0], at[1], when) + least)
+        return sea.orbital_velocity(at[0], at[1], wet, when)
+
+    now = velocity(point, t)
+    before, after = (velocity(point + now * h, t + h) for h in (-instant, instant))
+    found = sea.surface.particle(Vec3(*point), t, least, sea.particle_scratch())
+    assert_allclose(found[0], now, atol=1e-10)
+    assert_allclose(found[1], (after - before) / (2 * instant), atol=1e-4)
 
 
 def test_a_preset_keeps_the_files_level():

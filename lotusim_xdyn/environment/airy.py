@@ -34,9 +34,31 @@ class Train(NamedTuple):
     decay: Array  # k/ln 2: halvings per metre of depth
     scale: Array  # 1/(1 + e^(−2k·depth))
 
+    @vectorised
     def turns(self, n: int, north: float, east: float, t: float) -> float:
         travelled = self.north_turns[n] * north + self.east_turns[n] * east
         return float(travelled - self.frequency[n] * t + self.phase_turns[n])
+
+    @vectorised
+    def cosines(self, n: int, north: float, east: float, t: float) -> tuple[float, float]:
+        """Of the phase, and of a quarter of a turn ahead of it."""
+        turns = self.turns(n, north, east, t)
+        return cos_turns(turns, COS_DOUBLE), cos_turns(turns + 0.25, COS_DOUBLE)
+
+    @vectorised
+    def decays(self, n: int, z: float, seabed: bool) -> tuple[float, float]:
+        """cosh and sinh of k(depth − z) over cosh k·depth, in a form that cannot overflow."""
+        direct = exp2_double(-self.decay[n] * z)
+        if not seabed:
+            return direct, direct
+        mirrored = exp2_double(-self.decay[n] * (2 * self.depth - z))
+        return self.scale[n] * (direct + mirrored), self.scale[n] * (direct - mirrored)
+
+    def has_seabed(self) -> bool:
+        return self.depth < _BOTTOMLESS
+
+    def reaches(self, z: float) -> bool:
+        return self.gain != 0 and z <= self.depth
 
 
 @compiled
@@ -69,8 +91,8 @@ class Airy(NamedTuple):
         for index in range(len(self.trains)):
             train = self.train(index, t)
             z = stretch(depth, surface, train.stretching_depth, train.stretching_delta - 1)
-            if train.gain != 0 and point.z >= elevation and z <= train.depth:
-                if train.depth < _BOTTOMLESS:  # as a constant, the flag is compiled out of the loop
+            if point.z >= elevation and train.reaches(z):
+                if train.has_seabed():  # as a constant, the flag is compiled out of the loop
                     own = _flow(train, point.x, point.y, z, t, True)
                 else:
                     own = _flow(train, point.x, point.y, z, t, False)
@@ -116,13 +138,10 @@ def _flow(
     """The head, and the orbital velocity over g."""
     head = u = v = w = 0.0
     for n in range(len(train.amplitude)):
-        # cosh and sinh ratios as two decaying exponentials, which cannot overflow
-        direct = exp2_double(-train.decay[n] * z)
-        mirrored = exp2_double(-train.decay[n] * (2 * train.depth - z)) if seabed else 0.0
-        turns = train.turns(n, north, east, t)
-        in_phase, ahead = cos_turns(turns, COS_DOUBLE), cos_turns(turns + 0.25, COS_DOUBLE)
-        amplitude, period = train.amplitude[n] * train.scale[n], 1 / train.frequency[n]
-        level, upright = amplitude * (direct + mirrored), amplitude * (direct - mirrored)
+        in_phase, ahead = train.cosines(n, north, east, t)
+        level, upright = train.decays(n, z, seabed)
+        level, upright = train.amplitude[n] * level, train.amplitude[n] * upright
+        period = 1 / train.frequency[n]
         head += level * in_phase
         u += level * in_phase * period * train.north_turns[n]
         v += level * in_phase * period * train.east_turns[n]

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lotusim_xdyn.environment.airy import Airy, Train, airy, stretch
+from lotusim_xdyn.environment.particle import particle
 from lotusim_xdyn.environment.rays import Rays
 from lotusim_xdyn.environment.surface import BATCH, Cloud, Singles
 from lotusim_xdyn.numerics.compiled import compiled, vectorised
@@ -24,6 +25,7 @@ from lotusim_xdyn.numerics.elementary import (
 )
 from lotusim_xdyn.numerics.primitives import claim
 from lotusim_xdyn.numerics.vectors import Vec3
+from lotusim_xdyn.parameters import Array
 
 _UNFELT = 25  # halvings of a wave on its way to the seabed, past which single precision loses it
 _TERM_SECONDS = 1e-10  # roughly, for one wave at one point
@@ -49,6 +51,11 @@ class AirySea(NamedTuple):
 
     def orbital_velocity(self, point: Vec3, t: float, elevation: float) -> Vec3:
         return self.every.flow(point, t, elevation)[1]
+
+    def particle(
+        self, point: Vec3, t: float, least_depth: float, scratch: Array
+    ) -> tuple[Vec3, Vec3]:
+        return particle(self.every, point, t, least_depth, scratch)
 
     def cloud_elevation(self, cloud: Cloud, north: float, east: float, t: float) -> None:
         while True:

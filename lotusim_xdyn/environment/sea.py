@@ -117,9 +117,13 @@ class Sea:
             Binding(waves, "elevation", (0.0, 0.0, 0.0), 0.0, "the sea"),
             Binding(waves, "head", at_point, 0.0, "the sea"),
             Binding(waves, "orbital_velocity", at_point, ZERO, "the sea"),
+            Binding(waves, "particle", (*at_point, np.zeros((2, 0))), (ZERO, ZERO), "the sea"),
             *(Binding(Summation(team(), s.link, seconds), "fill", in_cloud) for s in self._sums),
         ]
         return Surface(self.exists, float(self.level), *(b.link for b in self._bindings))
+
+    def particle_scratch(self) -> Array:
+        return np.zeros((2, self.summed))
 
     def kernels(self) -> Any:
         """What answers the queries of `Surface`. A sea computed elsewhere overrides this."""

@@ -91,6 +91,7 @@ class Surface(NamedTuple):
     elevation_link: Link
     head_link: Link
     orbital_velocity_link: Link
+    particle_link: Link
     cloud_elevation_link: Link
     cloud_head_link: Link
 
@@ -104,6 +105,13 @@ class Surface(NamedTuple):
     def orbital_velocity(self, point: Vec3, t: float, elevation: float) -> Vec3:
         """In NED, given the elevation there. 0 in the air."""
         return invoke(self.orbital_velocity_link, (point, t, elevation), ZERO)
+
+    def particle(
+        self, point: Vec3, t: float, least_depth: float, scratch: Array
+    ) -> tuple[Vec3, Vec3]:
+        """The velocity and the acceleration, in NED, of the water at a point, or under it if it is
+        not `least_depth` under the surface. `scratch` comes from `Sea.particle_scratch`."""
+        return invoke(self.particle_link, (point, t, least_depth, scratch), (ZERO, ZERO))
 
     def cloud_elevation(self, cloud: Cloud, north: float, east: float, t: float) -> None:
         """Fill `cloud.elevation`, the cloud's centre being at (north, east)."""

@@ -65,5 +65,5 @@ class Body(NamedTuple):
 # Gives bindings the type of a body.
 EXAMPLE_BODY = Body(
     0.0, ZERO, SAME_FRAME.rotation, ZERO, ZERO, ZERO, np.zeros(STATES),
-    Surface(False, 0.0, *[NO_LINK] * 5), NO_LINK, NO_LINK,
+    Surface(False, 0.0, *[NO_LINK] * 6), NO_LINK, NO_LINK,
 )  # fmt: skip

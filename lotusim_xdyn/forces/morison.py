@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from lotusim_xdyn.environment.sea import Sea
-from lotusim_xdyn.environment.surface import Surface
 from lotusim_xdyn.forces.body import Body
 from lotusim_xdyn.forces.damping import signed_square
 from lotusim_xdyn.forces.immersion import Immersion, immersion, reach_of_waves
@@ -21,7 +20,6 @@ from lotusim_xdyn.numerics.vectors import ZERO, Vec3, Wrench, force_at, product6
 from lotusim_xdyn.parameters import Array, Matrix6, key
 
 _NONE = np.zeros((6, 6))
-_INSTANT = 1e-4  # s
 
 
 def orbital_velocity(setup: Setup) -> Array:
@@ -69,7 +67,7 @@ class MorisonModel(ForceModel):
 
     def build(self, setup: Setup) -> Force:
         point, velocity, rate = setup.hydrodynamic_point, orbital_velocity(setup), np.zeros(3)
-        setup.add(Waves(point, self.least_depth, reach_of_waves(setup.sea), velocity, rate))
+        setup.add(Waves(point, self.least_depth, 0.0, _NONE, velocity, rate).in_sea(setup.sea))
         return Morison(
             self.linear, self.quadratic, self.lift, setup.constants.rho * self.volume,
             added_mass(setup, self.wave_inertia),
@@ -82,6 +80,7 @@ class Waves(NamedTuple):
     point: Vec3
     least_depth: float
     reach: float
+    scratch: Array
     velocity: Array  # in body axes, like the next
     acceleration: Array
 
@@ -90,20 +89,13 @@ class Waves(NamedTuple):
         point = body.in_ned(self.point)
         if point.z < self.reach:
             # By the rate at a fixed point instead, a neutral body would slowly change depth.
-            now = self.flow(body.sea, point, body.t)
-            later = self.flow(body.sea, point + now * _INSTANT, body.t + _INSTANT)
-            velocity = body.rotation.inverse(now)
-            acceleration = body.rotation.inverse(later - now) * (1 / _INSTANT)
+            flow, rate = body.sea.particle(point, body.t, self.least_depth, self.scratch)
+            velocity, acceleration = body.rotation.inverse(flow), body.rotation.inverse(rate)
         velocity.store(self.velocity, 0)
         acceleration.store(self.acceleration, 0)
 
-    def flow(self, sea: Surface, point: Vec3, t: float) -> Vec3:
-        elevation = sea.elevation(point.x, point.y, t)
-        wet = Vec3(point.x, point.y, max(point.z, elevation + self.least_depth))
-        return sea.orbital_velocity(wet, t, elevation)
-
     def in_sea(self, sea: Sea) -> "Waves":
-        return self._replace(reach=reach_of_waves(sea))
+        return self._replace(reach=reach_of_waves(sea), scratch=sea.particle_scratch())
 
 
 @compiled

@@ -19,6 +19,7 @@ from lotusim_xdyn.remote.client import Client, Remote
 from lotusim_xdyn.remote.protocol import messages
 
 _RAY_FIELDS = ("a", "omega", "psi", "k", "phase")  # in the order of `Rays`
+_INSTANT = 1e-4  # s
 _POINTS_PER_CALL = 50_000  # gRPC servers take 4 MB by default
 
 
@@ -94,6 +95,17 @@ class _Kernels:
 
     def orbital_velocity(self, point: Vec3, t: float, elevation: float) -> Vec3:
         return Vec3._make(self.sea.orbital_velocity(*point, t).tolist())
+
+    def particle(
+        self, point: Vec3, t: float, least_depth: float, scratch: Array
+    ) -> tuple[Vec3, Vec3]:
+        def flow(at: Vec3, when: float) -> Vec3:
+            surface = self.elevation(at.x, at.y, when)
+            wet = at._replace(z=max(at.z, surface + least_depth))
+            return self.orbital_velocity(wet, when, surface)
+
+        now = flow(point, t)
+        return now, (flow(point + now * _INSTANT, t + _INSTANT) - now) * (1 / _INSTANT)
 
     def cloud_elevation(self, cloud: Cloud, north: float, east: float, t: float) -> None:
         cloud.elevation[:] = self.sea.elevation(*_in_ned(cloud, north, east), t)
