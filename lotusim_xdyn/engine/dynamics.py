@@ -19,6 +19,7 @@ from lotusim_xdyn.numerics.links import (
     Links,
     invoke,
     invoke_all,
+    invoke_into,
     invoke_stashed,
     stash,
 )
@@ -31,7 +32,7 @@ from lotusim_xdyn.numerics.state import (
     store_attitude,
     store_motion,
 )
-from lotusim_xdyn.numerics.vectors import NO_WRENCH, ZERO, Wrench, product6, vector_at
+from lotusim_xdyn.numerics.vectors import NO_WRENCH, ZERO, Wrench, product6, vector_at, wrench_in
 from lotusim_xdyn.parameters import Array
 
 
@@ -111,14 +112,16 @@ class Dynamics(NamedTuple):
         stashed = stash((body,))
         for link in self.preparers:
             invoke_stashed(link, stashed, ())
-        total, count = self.fictitious(body), len(self.forces)
-        total.store(self.wrenches[count])
+        count = len(self.forces)
+        self.fictitious(body).store(self.wrenches[count])
         for i in range(count):
-            wrench = NO_WRENCH
             if self.enabled[i]:
-                wrench = invoke_stashed(self.forces[i], stashed, NO_WRENCH)
-            wrench.store(self.wrenches[i])
-            total = total + wrench
+                invoke_into(self.forces[i], stashed, self.wrenches[i])
+            else:
+                NO_WRENCH.store(self.wrenches[i])
+        total = wrench_in(self.wrenches[count])
+        for i in range(count):  # apart from the calls, the sum stays in registers
+            total = total + wrench_in(self.wrenches[i])
         total.store(self.wrenches[count + 1])
         return total
 

@@ -10,6 +10,7 @@ from unittest import mock
 
 import llvmlite.binding as llvm
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import callconv, cgutils, registry
@@ -221,12 +222,21 @@ def _atomically(operation: str, operand: int) -> Any:
     return change_first
 
 
+@compiled.compiled
+def _call_link(link: int, stashed: int, result: Any) -> None:
+    if _jump(link, 0, stashed, result):
+        _jump(link, 1, stashed, result)
+        raise ModelError
+
+
 def _invoke(link: int, stashed: int, like: Any) -> Any:
     result = _on_stack(like)
-    if _jump(link, 0, stashed, _address(result)):
-        _jump(link, 1, stashed, _address(result))
-        raise ModelError
+    _call_link(link, stashed, _address(result))
     return result[0]
+
+
+def _invoke_into(link: int, stashed: int, out: Any) -> None:
+    _call_link(link, stashed, np.int64(out.ctypes.data))
 
 
 _increment, _zero = _atomically("add", 1), _atomically("xchg", 0)
@@ -236,6 +246,7 @@ _release = types.ExternalFunction("PyThread_release_lock", types.void(types.intp
 # Inlined, for the slot must outlive the call.
 _implements(links.stash, inline="always")(lambda values: lambda values: _laid_out(values))
 _implements(links.invoke_stashed)(lambda *_: _invoke)
+_implements(links.invoke_into)(lambda *_: _invoke_into)
 _implements(primitives.doubles_at)(lambda *_: lambda address: _doubles(address))
 _implements(primitives.prefetch)(lambda *_: lambda address: _prefetch(address))
 _implements(primitives.claim)(lambda *_: lambda counter: _increment(counter))

@@ -109,6 +109,11 @@ def invoke_stashed(link: Link, stashed: Any, like: T) -> T:
     return _bindings[link](*stashed)  # type: ignore[no-any-return]
 
 
+def invoke_into(link: Link, stashed: Any, out: NDArray[np.float64]) -> None:
+    """Call a link whose result is as many floats as `out` holds, and have it write them there."""
+    out[:] = np.ravel(_bindings[link](*stashed))
+
+
 @compiled
 def invoke(link: Link, arguments: tuple[Any, ...], like: T) -> T:
     return invoke_stashed(link, stash(arguments), like)
