@@ -7,7 +7,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 
-from lotusim_xdyn.formats.bag_columns import state_as_sent
+from lotusim_xdyn.formats.bag_columns import seconds_in, state_as_sent
 from lotusim_xdyn.msg import ActuatorCommand
 from lotusim_xdyn.numerics.state import State
 from lotusim_xdyn.ros.craft import ros_name
@@ -69,13 +69,12 @@ class Autopilot:
         self.node.get_logger().info(f"steering {body} round {len(mission.waypoints)} waypoints")
 
     def _answer(self, odometry: Any) -> None:
-        stamp = odometry.header.stamp
-        t = stamp.sec + stamp.nanosec * 1e-9
+        t = seconds_in(odometry.header)
         if t != self._last_time:  # a waiting simulator repeats itself, and gets the same answer
             if self._stopping:  # time has gone on, so the order to stop has been taken
                 self.done = True
                 return
-            self._command.header.stamp = stamp
+            self._command.header.stamp = odometry.header.stamp
             self._decide(t, state_as_sent(odometry))
         self._publisher.publish(self._command)
 
