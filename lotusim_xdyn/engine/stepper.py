@@ -77,7 +77,7 @@ class Stepper(NamedTuple):
     def integrate(self, t: float, dt: float, count: int) -> int:
         """Take `count` sub-steps and return that count, or give up and return a larger one."""
         nodes, _, radius = self.solver
-        h, telling = dt / count, min(2, len(nodes) - 1)
+        h, telling = dt / count, max(len(nodes) - 2, 1)  # late stages magnify a stiff motion
         copy_state(self.state, self.stages[0])
         copy_state(self.slope, self.rates[0])
         for substep in range(count):
