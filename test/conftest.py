@@ -3,6 +3,7 @@ import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 # On a cold cache, "compiling" would fail whichever test of a silent log came first.
 logging.getLogger("lotusim_xdyn.numerics.native").disabled = True
@@ -19,6 +20,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+# Else examples would borrow constants from whichever of our modules earlier tests had imported.
+providers.is_local_module_file = lambda path: False
 
 
 @pytest.fixture

@@ -60,9 +60,10 @@ def test_an_unforced_body_in_an_ideal_fluid_keeps_its_energy_and_impulse(seed, l
     """Kirchhoff's equations, with an added mass of 0.1 to 100 times the mass."""
     added = added_mass(seed, 10**log_ratio)
     dynamics = OFFSET | {"added mass": added, "added mass coriolis": True}
-    sim = simulation(vessel(inertia=RIGID, dynamics=dynamics), dt=0.002)
+    # A nearly singular added mass makes it tumble fast, and RK4's own loss goes as dt⁵.
+    sim = simulation(vessel(inertia=RIGID, dynamics=dynamics), dt=1e-4)
     start, mass = sim.bodies["b"].state, RIGID + added
-    sim.step(5000)
+    sim.step(100_000)
     end = sim.bodies["b"].state
     before, after = (motion_of_centre(s) @ mass @ motion_of_centre(s) for s in (start, end))
     assert after == pytest.approx(before, rel=1e-7)
