@@ -17,6 +17,7 @@ from lotusim_xdyn.numerics.elementary import (
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
 from lotusim_xdyn.parameters import Array
 
+TURNS_PER_HALVING = 1 / (math.tau * LOG2_E)  # makes k/2π of a `decay`
 _BOTTOMLESS = 1e9  # m; stands for infinity, which SIMD code cannot be trusted with
 
 
@@ -54,6 +55,10 @@ class Train(NamedTuple):
         mirrored = exp2_double(-self.decay[n] * (2 * self.depth - z))
         return self.scale[n] * (direct + mirrored), self.scale[n] * (direct - mirrored)
 
+    def stretched(self, depth: float, surface: float) -> float:
+        """Both are from the level at rest."""
+        return float(stretch(depth, surface, self.stretching_depth, self.stretching_delta - 1))
+
     def has_seabed(self) -> bool:
         return self.depth < _BOTTOMLESS
 
@@ -90,7 +95,7 @@ class Airy(NamedTuple):
         head, velocity, depth, surface = 0.0, ZERO, point.z - self.level, elevation - self.level
         for index in range(len(self.trains)):
             train = self.train(index, t)
-            z = stretch(depth, surface, train.stretching_depth, train.stretching_delta - 1)
+            z = train.stretched(depth, surface)
             if point.z >= elevation and train.reaches(z):
                 if train.has_seabed():  # as a constant, the flag is compiled out of the loop
                     own = _flow(train, point.x, point.y, z, t, True)
@@ -146,4 +151,4 @@ def _flow(
         u += level * in_phase * period * train.north_turns[n]
         v += level * in_phase * period * train.east_turns[n]
         w += upright * train.decay[n] * ahead * period
-    return head, Vec3(u, v, w * (1 / (math.tau * LOG2_E)))
+    return head, Vec3(u, v, w * TURNS_PER_HALVING)

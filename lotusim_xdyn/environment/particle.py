@@ -6,14 +6,12 @@ three sums, each needing the one before, so each leaves its terms in `scratch` f
 
 import math
 
-from lotusim_xdyn.environment.airy import Airy, Train, stretch
+from lotusim_xdyn.environment.airy import TURNS_PER_HALVING, Airy, Train
 from lotusim_xdyn.numerics.compiled import compiled, vectorised
-from lotusim_xdyn.numerics.elementary import LOG2_E
 from lotusim_xdyn.numerics.vectors import ZERO, Vec3
 from lotusim_xdyn.parameters import Array
 
 _INSTANT = 1e-6  # s
-_TURNS_PER_HALVING = 1 / (math.tau * LOG2_E)
 
 
 @compiled
@@ -35,7 +33,7 @@ def particle(
     velocity = ZERO
     for index in trains:
         train, (first, second) = waves.train(index, t), _own(waves, index, scratch)
-        z = _stretched(train, depth, surface)
+        z = train.stretched(depth, surface)
         if train.reaches(z):
             if train.has_seabed():  # as a constant, the flag is compiled out of the loop
                 own = _velocity(train, z, True, first, second)
@@ -45,14 +43,12 @@ def particle(
 
     surface_rate = slope.dot(Vec3(velocity.x, velocity.y, 1.0))
     next_depth = depth + (velocity.z if is_deep else surface_rate) * _INSTANT
-    acceleration = ZERO
+    next_surface, acceleration = surface + surface_rate * _INSTANT, ZERO
     for index in trains:
         train, (first, second) = waves.train(index, t), _own(waves, index, scratch)
-        z = _stretched(train, depth, surface)
+        z = train.stretched(depth, surface)
         if train.reaches(z):
-            sinking = (
-                _stretched(train, next_depth, surface + surface_rate * _INSTANT) - z
-            ) / _INSTANT
+            sinking = (train.stretched(next_depth, next_surface) - z) / _INSTANT
             own = _acceleration(train, Vec3(velocity.x, velocity.y, sinking), first, second)
             acceleration = acceleration + own * (train.gain * waves.g)
     return velocity, acceleration
@@ -62,11 +58,6 @@ def particle(
 def _own(waves: Airy, index: int, scratch: Array) -> tuple[Array, Array]:
     start = int(waves.trains[index, 0])
     return scratch[0][start:], scratch[1][start:]
-
-
-@compiled
-def _stretched(train: Train, depth: float, surface: float) -> float:
-    return float(stretch(depth, surface, train.stretching_depth, train.stretching_delta - 1))
 
 
 @vectorised
@@ -98,7 +89,7 @@ def _velocity(train: Train, z: float, seabed: bool, in_phase: Array, ahead: Arra
         v += level * cos * train.east_turns[n]
         w += upright * rate * train.decay[n]
         in_phase[n], ahead[n] = upright * cos, level * rate
-    return Vec3(u, v, w * _TURNS_PER_HALVING)
+    return Vec3(u, v, w * TURNS_PER_HALVING)
 
 
 @vectorised
@@ -108,9 +99,9 @@ def _acceleration(train: Train, travel: Vec3, upright: Array, level: Array) -> V
     for n in range(len(train.amplitude)):
         north, east = train.north_turns[n], train.east_turns[n]
         turning = north * travel.x + east * travel.y - train.frequency[n]
-        fading = train.decay[n] * (_TURNS_PER_HALVING * travel.z)
+        fading = train.decay[n] * (TURNS_PER_HALVING * travel.z)
         along = level[n] * turning - upright[n] * fading
         du += along * north
         dv += along * east
         dw -= (upright[n] * turning + level[n] * fading) * train.decay[n]
-    return Vec3(du, dv, dw * _TURNS_PER_HALVING) * math.tau
+    return Vec3(du, dv, dw * TURNS_PER_HALVING) * math.tau
